@@ -1,0 +1,5 @@
+//! Bytes as text.
+
+pub mod base32;
+pub mod base64;
+pub mod hex;

@@ -1,0 +1,180 @@
+//! The catalogue as DataFusion functions.
+
+use std::hash::{Hash, Hasher};
+use std::sync::{Arc, Mutex};
+
+use arrow_array::{ArrayRef, new_empty_array};
+use arrow_schema::{DataType, FieldRef};
+use datafusion_common::{DataFusionError, ScalarValue, internal_err};
+use datafusion_expr::{
+    ColumnarValue, ReturnFieldArgs, ScalarFunctionArgs, ScalarUDFImpl, Signature,
+};
+
+use crate::error::error;
+use crate::function::{Argument, Function, Kernel, Literal, Options, Volatility};
+use crate::process::lock;
+use crate::{Error, Result};
+
+/// While this is on, DataFusion computes a volatile struct again for each field that a
+/// query reads, and so an ID disagrees with its own fields (apache/datafusion#24678).
+pub(crate) const LEAF_PUSHDOWN: &str = "datafusion.optimizer.enable_leaf_expression_pushdown";
+
+/// Adds every function to `context`, and turns off the one optimizer rule that would
+/// compute a generated ID twice.
+#[cfg(feature = "datafusion")]
+pub fn register_all(context: &datafusion::prelude::SessionContext) {
+    let state = context.state_ref();
+    state.write().config_mut().options_mut().optimizer.enable_leaf_expression_pushdown = false;
+    for function in crate::functions::all() {
+        context.register_udf(Udf::new(function, Options::default()).into());
+    }
+}
+
+/// An entry of the catalogue as a scalar function.
+pub struct Udf {
+    function: &'static Function,
+    options: Options,
+    signature: Signature,
+    /// DataFusion keeps nothing for a call between planning and running, so this does.
+    bound: Mutex<Vec<(Vec<Argument>, Arc<Kernel>)>>,
+}
+
+impl Udf {
+    pub fn new(function: &'static Function, options: Options) -> Self {
+        let signature = Signature::user_defined(match function.volatility {
+            Volatility::Pure => datafusion_expr::Volatility::Immutable,
+            Volatility::Generator => datafusion_expr::Volatility::Volatile,
+        });
+        Self { function, options, signature, bound: Mutex::default() }
+    }
+
+    /// Computes a batch. Planning has shown that each literal's array repeats one value.
+    pub(crate) fn run(
+        &self,
+        arrays: Vec<ArrayRef>,
+        fields: &[FieldRef],
+        rows: usize,
+        leaf_pushdown: impl FnOnce() -> bool,
+    ) -> Result<ArrayRef> {
+        if self.function.volatility == Volatility::Generator && leaf_pushdown() {
+            return Err(error!(
+                Guarantee,
+                "{}: while {LEAF_PUSHDOWN} is on, DataFusion may compute an ID twice; call \
+                 rowstamp's register_all on this context before you build the query",
+                self.function.name
+            ));
+        }
+        let mut arguments = Vec::with_capacity(arrays.len());
+        let mut columns = Vec::with_capacity(arrays.len());
+        for (position, (array, field)) in arrays.into_iter().zip(fields).enumerate() {
+            if self.function.takes_literal(position) {
+                arguments.push(Argument::Literal(Literal::repeated_in(&array)?));
+            } else {
+                arguments.push(Argument::Column(match field.data_type() == array.data_type() {
+                    true => Arc::clone(field),
+                    false => {
+                        Arc::new(field.as_ref().clone().with_data_type(array.data_type().clone()))
+                    }
+                }));
+                columns.push(array);
+            }
+        }
+        let known = lock(&self.bound)
+            .iter()
+            .find(|(key, _)| *key == arguments)
+            .map(|(_, kernel)| Arc::clone(kernel));
+        known.map_or_else(|| self.bind(arguments), Ok)?.run(&columns, rows)
+    }
+
+    fn bind(&self, arguments: Vec<Argument>) -> Result<Arc<Kernel>> {
+        const MOST_KEPT: usize = 64;
+        let kernel = Arc::new(self.function.bind(&arguments, &self.options)?);
+        let mut bound = lock(&self.bound);
+        bound.retain(|(key, _)| *key != arguments);
+        bound.insert(0, (arguments, Arc::clone(&kernel)));
+        bound.truncate(MOST_KEPT);
+        Ok(kernel)
+    }
+
+    fn planned(
+        &self,
+        position: usize,
+        field: &FieldRef,
+        scalar: Option<&ScalarValue>,
+    ) -> datafusion_common::Result<Argument> {
+        Ok(match scalar.filter(|_| self.function.takes_literal(position)) {
+            Some(scalar) => Argument::Literal(Literal::repeated_in(&scalar.to_array()?)?),
+            None => Argument::Column(Arc::clone(field)),
+        })
+    }
+}
+
+impl ScalarUDFImpl for Udf {
+    fn name(&self) -> &str {
+        self.function.name
+    }
+
+    fn signature(&self) -> &Signature {
+        &self.signature
+    }
+
+    /// Kernels read every layout, and a cast could change a key.
+    fn coerce_types(&self, types: &[DataType]) -> datafusion_common::Result<Vec<DataType>> {
+        Ok(types.to_vec())
+    }
+
+    fn return_type(&self, _: &[DataType]) -> datafusion_common::Result<DataType> {
+        internal_err!("{} gives its type in return_field_from_args", self.function.name)
+    }
+
+    fn return_field_from_args(&self, call: ReturnFieldArgs) -> datafusion_common::Result<FieldRef> {
+        let arguments = call.arg_fields.iter().zip(call.scalar_arguments).enumerate();
+        let arguments =
+            arguments.map(|(position, (field, scalar))| self.planned(position, field, *scalar));
+        let kernel = self.bind(arguments.collect::<datafusion_common::Result<_>>()?);
+        Ok(Arc::clone(kernel.map_err(|error| DataFusionError::Plan(error.to_string()))?.output()))
+    }
+
+    fn invoke_with_args(
+        &self,
+        call: ScalarFunctionArgs,
+    ) -> datafusion_common::Result<ColumnarValue> {
+        if call.number_rows == 0 {
+            return Ok(new_empty_array(call.return_type()).into());
+        }
+        let array = |(position, value): (usize, &ColumnarValue)| {
+            value.to_array(if self.function.takes_literal(position) { 1 } else { call.number_rows })
+        };
+        let arrays =
+            call.args.iter().enumerate().map(array).collect::<datafusion_common::Result<_>>()?;
+        let leaf_pushdown = || call.config_options.optimizer.enable_leaf_expression_pushdown;
+        Ok(self.run(arrays, &call.arg_fields, call.number_rows, leaf_pushdown)?.into())
+    }
+}
+
+/// Only the name: plans are printed, and an option may hold a password.
+impl std::fmt::Debug for Udf {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        out.write_str(self.function.name)
+    }
+}
+
+impl PartialEq for Udf {
+    fn eq(&self, other: &Self) -> bool {
+        (self.function.name, &self.options) == (other.function.name, &other.options)
+    }
+}
+
+impl Eq for Udf {}
+
+impl Hash for Udf {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.function.name.hash(state);
+    }
+}
+
+impl From<Error> for DataFusionError {
+    fn from(error: Error) -> Self {
+        Self::External(Box::new(error))
+    }
+}

@@ -1,0 +1,80 @@
+//! The folder for state that all users of a host share.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use super::SharedFile;
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct Home {
+    folder: PathBuf,
+    is_default: bool,
+}
+
+impl Home {
+    /// `ROWSTAMP_HOME`, or else a folder in the system's lasting temporary folder.
+    pub fn from_env() -> Self {
+        match std::env::var_os("ROWSTAMP_HOME").filter(|folder| !folder.is_empty()) {
+            Some(folder) => Self::at(folder),
+            None => Self { folder: lasting_temporary_folder().join("rowstamp"), is_default: true },
+        }
+    }
+
+    pub fn at(folder: impl AsRef<Path>) -> Self {
+        // Absolute, so that changing directory does not change ledgers.
+        let folder = folder.as_ref();
+        let folder = std::path::absolute(folder).unwrap_or_else(|_| folder.into());
+        Self { folder, is_default: false }
+    }
+
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    pub fn is_default(&self) -> bool {
+        self.is_default
+    }
+
+    pub fn file(&self, name: &str) -> SharedFile {
+        SharedFile::new(self.clone(), name)
+    }
+
+    pub(super) fn create(&self) -> io::Result<()> {
+        if !self.is_default {
+            return std::fs::create_dir_all(&self.folder);
+        }
+        match std::fs::create_dir(&self.folder) {
+            // Like its parent: anyone adds files, and no one removes another's.
+            Ok(()) => set_mode(&self.folder, 0o1777),
+            Err(cause) if cause.kind() == io::ErrorKind::AlreadyExists => Ok(()),
+            Err(cause) => Err(cause),
+        }
+    }
+
+    /// Any user could have planted a link where the default folder belongs.
+    pub(super) fn refuse_link(&self) -> io::Result<()> {
+        match self.is_default && self.folder.is_symlink() {
+            true => Err(io::Error::other("its folder is a symbolic link")),
+            false => Ok(()),
+        }
+    }
+}
+
+fn lasting_temporary_folder() -> PathBuf {
+    match cfg!(windows) {
+        true => std::env::var_os("ProgramData").map_or_else(std::env::temp_dir, PathBuf::from),
+        false => "/var/tmp".into(),
+    }
+}
+
+#[cfg(unix)]
+pub(super) fn set_mode(path: &Path, mode: u32) -> io::Result<()> {
+    use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
+    let file = std::fs::File::options().read(true).custom_flags(libc::O_NOFOLLOW).open(path)?;
+    file.set_permissions(std::fs::Permissions::from_mode(mode))
+}
+
+#[cfg(not(unix))]
+pub(super) fn set_mode(_: &Path, _: u32) -> io::Result<()> {
+    Ok(())
+}

@@ -1,0 +1,69 @@
+//! The one error type, and the barrier that turns a panic into it.
+
+use std::fmt::Display;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// What went wrong, for callers that handle failures differently.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// The call is wrong whatever the data: a type, an argument count, a setting.
+    Argument,
+    /// A value in the data has no result.
+    Value,
+    /// An ID's leading four bits name no type.
+    InvalidIdType,
+    /// Going on could repeat an ID.
+    Guarantee,
+    /// A bug in this crate.
+    Internal,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("{message}")]
+pub struct Error {
+    kind: ErrorKind,
+    message: String,
+}
+
+impl Error {
+    pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
+        let message = message.into();
+        Self { kind, message }
+    }
+
+    pub fn kind(&self) -> ErrorKind {
+        self.kind
+    }
+
+    /// Says where the error arose: `place: message`.
+    pub(crate) fn within(self, place: impl Display) -> Self {
+        Self::new(self.kind, format!("{place}: {}", self.message))
+    }
+}
+
+impl From<arrow_schema::ArrowError> for Error {
+    fn from(error: arrow_schema::ArrowError) -> Self {
+        Self::new(ErrorKind::Value, error.to_string())
+    }
+}
+
+/// An [`Error`] of the given kind, with a formatted message.
+macro_rules! error {
+    ($kind:ident, $($message:tt)*) => {
+        $crate::Error::new($crate::ErrorKind::$kind, format!($($message)*))
+    };
+}
+pub(crate) use error;
+
+/// Runs `work`, so that no panic reaches an FFI boundary.
+pub(crate) fn contain_panic<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
+        let owned = panic.downcast_ref::<String>().map(String::as_str);
+        let cause = owned.or(panic.downcast_ref::<&str>().copied());
+        let cause = cause.unwrap_or("unknown cause");
+        Err(error!(Internal, "a bug in rowstamp, please report it: {cause}"))
+    })
+}

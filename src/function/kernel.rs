@@ -1,0 +1,78 @@
+//! A call that is ready to compute batches.
+
+use std::fmt;
+use std::sync::Arc;
+
+use arrow_array::{ArrayRef, new_empty_array};
+use arrow_schema::{DataType, Field, FieldRef};
+
+use super::{Function, Volatility};
+use crate::Result;
+use crate::error::{contain_panic, error};
+
+type Compute = dyn Fn(&[ArrayRef], usize) -> Result<ArrayRef> + Send + Sync;
+
+/// What an entry's `bind` gives: the result's type, and how to compute it.
+pub struct Plan {
+    field: Field,
+    compute: Box<Compute>,
+}
+
+impl Plan {
+    /// `compute` gets the columns among the arguments, and their rows: at least one.
+    pub fn new(
+        output: DataType,
+        compute: impl Fn(&[ArrayRef], usize) -> Result<ArrayRef> + Send + Sync + 'static,
+    ) -> Self {
+        Self { field: Field::new("", output, true), compute: Box::new(compute) }
+    }
+}
+
+pub struct Kernel {
+    name: &'static str,
+    inputs: Vec<DataType>,
+    output: FieldRef,
+    compute: Box<Compute>,
+}
+
+impl Kernel {
+    pub(super) fn new(function: &Function, inputs: Vec<DataType>, plan: Plan) -> Self {
+        let nullable = function.volatility == Volatility::Pure;
+        let output = Arc::new(plan.field.with_name(function.name).with_nullable(nullable));
+        Self { name: function.name, inputs, output, compute: plan.compute }
+    }
+
+    pub fn output(&self) -> &FieldRef {
+        &self.output
+    }
+
+    /// Computes `rows` results from the call's columns, without its literals.
+    pub fn run(&self, columns: &[ArrayRef], rows: usize) -> Result<ArrayRef> {
+        contain_panic(|| {
+            if !columns.iter().map(|column| column.data_type()).eq(&self.inputs) {
+                return Err(error!(
+                    Argument,
+                    "the columns must have the types that were bound: {:?}", self.inputs
+                ));
+            }
+            if let Some(odd) = columns.iter().find(|column| column.len() != rows) {
+                return Err(error!(
+                    Argument,
+                    "the columns must be equally long, but have {rows} and {} rows",
+                    odd.len()
+                ));
+            }
+            match rows {
+                0 => Ok(new_empty_array(self.output.data_type())),
+                _ => (self.compute)(columns, rows),
+            }
+        })
+        .map_err(|error| error.within(self.name))
+    }
+}
+
+impl fmt::Debug for Kernel {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "{}{:?} -> {}", self.name, self.inputs, self.output.data_type())
+    }
+}

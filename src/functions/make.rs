@@ -1,0 +1,179 @@
+//! Functions that make IDs.
+
+use std::sync::Mutex;
+
+use arrow_buffer::ScalarBuffer;
+use arrow_schema::DataType;
+
+use super::vault::KeyOf;
+use super::{HOME, NODE, PREFIX, site, usual_id};
+use crate::column::ids::{self, Ids, same_base, same_word};
+use crate::column::layout;
+use crate::entropy::{self, Generator, Rng};
+use crate::function::{Call, Function, Kind, Param, Plan, Scope, Setting, Volatility};
+use crate::id::unique::Author;
+use crate::id::writer::Span;
+use crate::id::{IdType, MAX_WORDS, USUAL_WORDS};
+use crate::ledger::LAST_RUN;
+use crate::vault::profile::Profile;
+use crate::{Result, process};
+
+pub const FUNCTIONS: &[Function] = &[
+    Function {
+        name: "unique_id",
+        doc: "A 160-bit ID that never repeats: the node, a partition, a leased millisecond and a row.",
+        params: &[
+            PREFIX,
+            Param::new(
+                "partition",
+                Kind::Keyword(Setting::Int, Scope::Arrow),
+                "A number of your own to record, from 0 to 2^32 - 1. By default each process draws one.",
+            ),
+            NODE,
+            HOME,
+            Param::new(
+                "run",
+                Kind::Keyword(Setting::Int, Scope::Driver),
+                "The application's run, on a cluster.",
+            ),
+        ],
+        output: usual_id,
+        returns: "ID",
+        volatility: Volatility::Generator,
+        nulls: "Never NULL.",
+        examples: &[("id_type(unique_id())", "unique")],
+        bind: unique_id,
+    },
+    Function {
+        name: "rng_id",
+        doc: "An ID of 128 bits from a cryptographic generator.",
+        params: &[
+            PREFIX,
+            Param::new(
+                "seed",
+                Kind::Keyword(Setting::Int, Scope::Arrow),
+                "For test data: the same seed and partition give the same IDs on every call.",
+            ),
+            Param::new(
+                "partition",
+                Kind::Keyword(Setting::Int, Scope::Arrow),
+                "Which of the seed's independent streams to read; by default 0.",
+            ),
+        ],
+        output: usual_id,
+        returns: "ID",
+        volatility: Volatility::Generator,
+        nulls: "Never NULL.",
+        examples: &[("id_type(rng_id())", "random")],
+        bind: rng_id,
+    },
+    Function {
+        name: "field_id",
+        doc: "The `hash_key` of the values, as an ID.",
+        params: &[Param::new("column", Kind::Columns, "The business key's values, in order.")],
+        output: usual_id,
+        returns: "ID",
+        volatility: Volatility::Pure,
+        nulls: "Never NULL: a NULL value is hashed.",
+        examples: &[("id_base64(field_id('ab', NULL, ''))", "IAAAAt3J1leyxoyq2DwV/ISU8+c=")],
+        bind: field_id,
+    },
+    Function {
+        name: "provided_id",
+        doc: "An ID made of your own 64-bit words.",
+        params: &[Param::new("word", Kind::Columns, "From 1 to 4,096 integers.")],
+        output: usual_id,
+        returns: "ID",
+        volatility: Volatility::Pure,
+        nulls: "NULL if any word is.",
+        examples: &[("provided_id(1, 2)", "{base: 1073741826, i0: 1, i1: 2}")],
+        bind: provided_id,
+    },
+];
+
+fn partition(call: &Call) -> Result<Option<u32>> {
+    Ok(call.int_option("partition", 0..=u32::MAX.into())?.map(|number| number as u32))
+}
+
+fn unique_id(call: &Call) -> Result<Plan> {
+    let fields = ids::fields(call.prefix(0)?, USUAL_WORDS);
+    let (site, partition) = (site(call)?, partition(call)?);
+    let run = call.int_option("run", 0..=LAST_RUN.into())?.unwrap_or(0) as u16;
+    Ok(Plan::new(DataType::Struct(fields.clone()), move |_, rows| {
+        let reserved = site.reserve(rows)?;
+        let partition = partition.unwrap_or(reserved.partition);
+        let author = Author { node: reserved.node, run, partition };
+        unique_ids(author, &reserved.spans, rows).finish(&fields)
+    }))
+}
+
+fn unique_ids(author: Author, spans: &[Span], rows: usize) -> Ids {
+    let mut i1 = Vec::with_capacity(rows);
+    for span in spans {
+        let first = author.words(span.tick)[1];
+        i1.extend(span.rows.clone().map(|row| first | i64::from(row)));
+    }
+    let i0_of = |span: &Span| author.words(span.tick)[0];
+    let i0 = match spans.iter().all(|span| i0_of(span) == i0_of(&spans[0])) {
+        true => same_word(i0_of(&spans[0]), rows),
+        false => spans.iter().flat_map(|span| span.rows.clone().map(|_| i0_of(span))).collect(),
+    };
+    Ids { base: same_base(author.base(), rows), words: vec![i0, i1.into()], nulls: None }
+}
+
+fn rng_id(call: &Call) -> Result<Plan> {
+    let fields = ids::fields(call.prefix(0)?, USUAL_WORDS);
+    let stream = partition(call)?.unwrap_or(0).into();
+    let seed = call.int_option("seed", i64::MIN..=i64::MAX)?;
+    let seeded = seed.map(|seed| Mutex::new(entropy::seeded(seed as u64, stream)));
+    Ok(Plan::new(DataType::Struct(fields.clone()), move |_, rows| {
+        let words = match &seeded {
+            Some(generator) => random_words(&mut process::lock(generator), rows),
+            None => random_words(&mut entropy::fresh()?, rows),
+        };
+        let base = same_base(IdType::Random.base(USUAL_WORDS), rows);
+        Ids { base, words, nulls: None }.finish(&fields)
+    }))
+}
+
+/// Each row takes the next 16 bytes, so a seed's IDs do not depend on the batch size.
+fn random_words(generator: &mut Generator, rows: usize) -> Vec<ScalarBuffer<i64>> {
+    let mut words = [Vec::with_capacity(rows), Vec::with_capacity(rows)];
+    let mut bits = [[[0; 8]; 2]; 256];
+    for start in (0..rows).step_by(bits.len()) {
+        let bits = &mut bits[..(rows - start).min(256)];
+        generator.fill_bytes(bits.as_flattened_mut().as_flattened_mut());
+        for (index, words) in words.iter_mut().enumerate() {
+            words.extend(bits.iter().map(|row| i64::from_le_bytes(row[index])));
+        }
+    }
+    words.map(Into::into).into()
+}
+
+fn field_id(call: &Call) -> Result<Plan> {
+    let key = KeyOf::columns(call, 0, Profile::DEFAULT)?;
+    let fields = ids::fields("", USUAL_WORDS);
+    Ok(Plan::new(usual_id(), move |columns, _| {
+        let base = IdType::Field.base(USUAL_WORDS);
+        Ids::from_digests(base, &key.digests(columns)?, 8 * USUAL_WORDS).finish(&fields)
+    }))
+}
+
+fn provided_id(call: &Call) -> Result<Plan> {
+    let words = call.positions(0).len();
+    if words > MAX_WORDS {
+        return Err(
+            call.refuse(MAX_WORDS, format!("is past the {MAX_WORDS} words that an ID can have"))
+        );
+    }
+    for position in call.positions(0) {
+        let wanted =
+            "an integer (Quality's provided_id(prefix, struct) is quality_provided_id here)";
+        call.expect(position, wanted, layout::is_integer)?;
+    }
+    let fields = ids::fields("", words);
+    Ok(Plan::new(DataType::Struct(fields.clone()), move |columns, rows| {
+        Ids::with_words(same_base(IdType::Provided.base(words), rows), columns, None)?
+            .finish(&fields)
+    }))
+}

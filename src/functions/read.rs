@@ -1,0 +1,199 @@
+//! Functions that look into IDs.
+
+use std::sync::Arc;
+
+use arrow_array::builder::{
+    Int32Builder, Int64Builder, StringBuilder, TimestampMicrosecondBuilder,
+};
+use arrow_array::{ArrayRef, BooleanArray, StringArray, StructArray};
+use arrow_buffer::{BooleanBuffer, NullBuffer};
+use arrow_schema::{DataType, Field, Fields, TimeUnit};
+
+use super::{ID, usual_id};
+use crate::Result;
+use crate::column::ids::{self, Ids};
+use crate::error::error;
+use crate::function::{Call, Function, Kind, Need, Param, Plan, Scope, Setting, Volatility};
+use crate::id::unique::Parts;
+use crate::id::{IdType, MAX_WORDS};
+
+const SPARK_SIZE: Param = Param::new(
+    "size",
+    Kind::Keyword(Setting::Int, Scope::Spark),
+    "The ID's words, if not 2: Spark needs the result's type before it knows the argument's.",
+);
+
+pub const FUNCTIONS: &[Function] = &[
+    Function {
+        name: "id_raw_type",
+        doc: "The same ID with no prefix on its fields, so that it can be compared and joined.",
+        params: &[ID, SPARK_SIZE],
+        output: usual_id,
+        returns: "ID",
+        volatility: Volatility::Pure,
+        nulls: "NULL if the ID is.",
+        examples: &[("id_raw_type(provided_id(1, 2))", "{base: 1073741826, i0: 1, i1: 2}")],
+        bind: |call| renamed(call, ""),
+    },
+    Function {
+        name: "id_prefixed",
+        doc: "The same ID with another prefix on its fields.",
+        params: &[
+            ID,
+            Param::new(
+                "prefix",
+                Kind::Text(Need::Required),
+                "With `p`, the fields are `p_base`, `p_i0`, …",
+            ),
+            SPARK_SIZE,
+        ],
+        output: usual_id,
+        returns: "ID",
+        volatility: Volatility::Pure,
+        nulls: "NULL if the ID is.",
+        examples: &[(
+            "id_prefixed(provided_id(1, 2), 'p')",
+            "{p_base: 1073741826, p_i0: 1, p_i1: 2}",
+        )],
+        bind: |call| renamed(call, call.prefix(1)?),
+    },
+    Function {
+        name: "id_type",
+        doc: "An ID's type: `unique`, `field`, `random`, `provided`, `quality` or `quality_unique`. \
+              Leading bits that name no type are an error.",
+        params: &[ID],
+        output: || DataType::Utf8,
+        returns: "text",
+        volatility: Volatility::Pure,
+        nulls: "NULL if the ID is.",
+        examples: &[("id_type(field_id('a'))", "field")],
+        bind: |call| {
+            call.id(0)?;
+            Ok(Plan::new(DataType::Utf8, |columns, _| type_names(&Ids::read(columns)?)))
+        },
+    },
+    Function {
+        name: "id_equal",
+        doc: "Whether two IDs are the same, whatever their prefixes.",
+        params: &[
+            Param::new("a", Kind::Column, "An ID."),
+            Param::new("b", Kind::Column, "Another, of any size."),
+        ],
+        output: || DataType::Boolean,
+        returns: "boolean",
+        volatility: Volatility::Pure,
+        nulls: "NULL if either ID is.",
+        examples: &[("id_equal(field_id(7), field_id('7'))", "true")],
+        bind: id_equal,
+    },
+    Function {
+        name: "id_parts",
+        doc: "An ID's type and, for a unique ID, who wrote it and when. \
+              Leading bits that name no type are an error.",
+        params: &[ID],
+        output: || DataType::Struct(part_fields()),
+        returns: "struct of `type`, `node`, `partition`, `time` (UTC), `row` and `run`",
+        volatility: Volatility::Pure,
+        nulls: "NULL if the ID is. A field is NULL where the type has none.",
+        examples: &[(
+            "id_parts(id_from_base64('EAobLD1OXwAAAAMSXc4cAAAAACo='))",
+            "{type: unique, node: 0a:1b:2c:3d:4e:5f, partition: 3, \
+             time: 2026-01-01T00:00:00Z, row: 42, run: 0}",
+        )],
+        bind: |call| {
+            call.id(0)?;
+            Ok(Plan::new(DataType::Struct(part_fields()), |columns, _| parts(&Ids::read(columns)?)))
+        },
+    },
+];
+
+fn renamed(call: &Call, prefix: &str) -> Result<Plan> {
+    let found = call.id(0)?;
+    let is_untyped = call.field(0).data_type().is_null();
+    let words = call.int_option("size", 1..=MAX_WORDS as i64)?.map_or(found, |size| size as usize);
+    if words != found && !is_untyped {
+        return Err(call.refuse(0, format!("has {found} words, but size is {words}")));
+    }
+    let fields = ids::fields(prefix, words);
+    Ok(Plan::new(DataType::Struct(fields.clone()), move |columns, rows| match is_untyped {
+        true => Ok(Arc::new(StructArray::new_null(fields.clone(), rows))),
+        false => Ids::read(columns)?.finish(&fields),
+    }))
+}
+
+fn id_equal(call: &Call) -> Result<Plan> {
+    let same_size = call.id(0)? == call.id(1)?;
+    Ok(Plan::new(DataType::Boolean, move |columns, rows| {
+        let (a, b) = (Ids::read(&columns[..1])?, Ids::read(&columns[1..])?);
+        let mut equal =
+            BooleanBuffer::collect_bool(rows, |row| same_size && a.base[row] == b.base[row]);
+        for (a, b) in a.words.iter().zip(&b.words) {
+            equal = &equal & &BooleanBuffer::collect_bool(rows, |row| a[row] == b[row]);
+        }
+        Ok(Arc::new(BooleanArray::new(
+            equal,
+            NullBuffer::union(a.nulls.as_ref(), b.nulls.as_ref()),
+        )))
+    }))
+}
+
+fn type_at(ids: &Ids, row: usize) -> Result<Option<IdType>> {
+    ids.is_valid(row).then(|| IdType::of(ids.base[row])).transpose()
+}
+
+fn type_names(ids: &Ids) -> Result<ArrayRef> {
+    let names = (0..ids.rows()).map(|row| Ok(type_at(ids, row)?.map(IdType::name)));
+    Ok(Arc::new(names.collect::<Result<StringArray>>()?))
+}
+
+fn part_fields() -> Fields {
+    let time = DataType::Timestamp(TimeUnit::Microsecond, Some("UTC".into()));
+    let fields = [
+        ("type", DataType::Utf8),
+        ("node", DataType::Utf8),
+        ("partition", DataType::Int64),
+        ("time", time),
+        ("row", DataType::Int64),
+        ("run", DataType::Int32),
+    ];
+    fields.into_iter().map(|(name, data_type)| Field::new(name, data_type, true)).collect()
+}
+
+fn parts(ids: &Ids) -> Result<ArrayRef> {
+    let rows = ids.rows();
+    let mut nodes = StringBuilder::with_capacity(rows, rows * 17);
+    let mut partitions = Int64Builder::with_capacity(rows);
+    let mut times = TimestampMicrosecondBuilder::with_capacity(rows).with_timezone("UTC");
+    let mut row_numbers = Int64Builder::with_capacity(rows);
+    let mut runs = Int32Builder::with_capacity(rows);
+    for row in 0..rows {
+        let parts = match (type_at(ids, row)?, &ids.words[..]) {
+            (Some(unique @ (IdType::Unique | IdType::QualityUnique)), [i0, i1]) => {
+                Some(Parts::of(unique, ids.base[row], [i0[row], i1[row]]))
+            }
+            (Some(IdType::Unique | IdType::QualityUnique), words) => {
+                return Err(error!(
+                    Value,
+                    "a unique ID has 2 words, but this one has {}",
+                    words.len()
+                ));
+            }
+            _ => None,
+        };
+        let node = parts.map(|parts| parts.node.text());
+        nodes.append_option(node.as_ref().and_then(|text| str::from_utf8(text).ok()));
+        partitions.append_option(parts.map(|parts| parts.partition));
+        times.append_option(parts.map(|parts| parts.unix_ms * 1000));
+        row_numbers.append_option(parts.map(|parts| parts.row.into()));
+        runs.append_option(parts.and_then(|parts| parts.run).map(Into::into));
+    }
+    let columns: Vec<ArrayRef> = vec![
+        type_names(ids)?,
+        Arc::new(nodes.finish()),
+        Arc::new(partitions.finish()),
+        Arc::new(times.finish()),
+        Arc::new(row_numbers.finish()),
+        Arc::new(runs.finish()),
+    ];
+    Ok(Arc::new(StructArray::try_new(part_fields(), columns, ids.nulls.clone())?))
+}

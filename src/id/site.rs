@@ -1,0 +1,105 @@
+//! Where a process stamps: its node, ledger and clock, and the one writer for them.
+
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+
+use super::writer::{Span, Writer};
+use crate::clock::Clock;
+use crate::disk::{Home, LockedFile, SharedFile};
+use crate::ledger::{Lease, Ledger};
+use crate::node::{Choice, Node};
+use crate::process::PerProcess;
+use crate::{Result, entropy};
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct Site {
+    pub choice: Choice,
+    pub home: Home,
+    pub clock: Clock,
+}
+
+/// A site as this process has opened it.
+pub struct Opened {
+    pub node: Node,
+    /// The site's choice, unless its default ledger was out of reach.
+    pub choice: Choice,
+    /// The partition for engines that have none: 31 random bits under a set top bit.
+    pub partition: u32,
+    pub writer: Writer<SharedFile, Clock>,
+    /// The run of each Spark application, held for as long as the process lives.
+    runs: HashMap<String, (u16, LockedFile)>,
+}
+
+/// Rows reserved for one batch.
+pub struct Reserved {
+    pub node: Node,
+    pub partition: u32,
+    pub spans: Vec<Span>,
+}
+
+impl Site {
+    pub fn from_env() -> Result<Self> {
+        Ok(Self { choice: Choice::from_env()?, home: Home::from_env(), clock: Clock::from_env()? })
+    }
+
+    pub fn reserve(&self, rows: usize) -> Result<Reserved> {
+        self.with(|site| {
+            let spans = site.writer.reserve(rows)?;
+            Ok(Reserved { node: site.node, partition: site.partition, spans })
+        })
+    }
+
+    pub fn lease(&self, ticks: u64) -> Result<(Node, Lease)> {
+        self.with(|site| Ok((site.node, site.writer.lease(ticks)?)))
+    }
+
+    /// The run of a Spark application. It is 0 where each process has a node of its own.
+    pub fn run_of(&self, application: &str) -> Result<u16> {
+        self.with(|site| {
+            let Some(ledger) = site.writer.ledger() else { return Ok(0) };
+            let hold = |run| self.file(site.node, &format!("run-{run}")).try_hold();
+            Ok(match site.runs.entry(application.into()) {
+                Entry::Occupied(held) => held.get().0,
+                Entry::Vacant(free) => free.insert(ledger.deal_run(hold)?).0,
+            })
+        })
+    }
+
+    /// Runs `work` under the process's lock.
+    pub fn with<T>(&self, work: impl FnOnce(&mut Opened) -> Result<T>) -> Result<T> {
+        static OPENED: PerProcess<HashMap<Site, Opened>> = PerProcess::new();
+        let mut opened = OPENED.lock();
+        match opened.get_mut(self) {
+            Some(site) => work(site),
+            None => work(opened.entry(self.clone()).or_insert(self.open()?)),
+        }
+    }
+
+    fn open(&self) -> Result<Opened> {
+        let ledger_of = |node| Ledger::new(node, self.file(node, "ledger"));
+        let mut choice = self.choice.clone();
+        // What the user named must work. Only what we chose ourselves has a fallback.
+        if let Choice::Interface { node, .. } = choice
+            && self.home.is_default()
+            && ledger_of(node).is_out_of_reach()
+        {
+            let reason = format!("the ledger {} cannot be written", ledger_of(node).name());
+            choice = Choice::Random { reason };
+        }
+        let (node, ledger) = match choice {
+            Choice::Given(node) | Choice::Interface { node, .. } => (node, Some(ledger_of(node))),
+            Choice::Random { .. } => (Node::random()?, None),
+        };
+        Ok(Opened {
+            node,
+            choice,
+            partition: u32::from_le_bytes(entropy::bytes()?) | 1 << 31,
+            writer: Writer::new(ledger, self.clock),
+            runs: HashMap::new(),
+        })
+    }
+
+    fn file(&self, node: Node, extension: &str) -> SharedFile {
+        self.home.file(&format!("{:012x}.{extension}", node.bits()))
+    }
+}

@@ -1,0 +1,90 @@
+//! Hands the UDFs to the `datafusion` wheel, which then calls them without Python.
+
+use std::sync::Arc;
+
+use arrow_array::{ArrayRef, new_empty_array};
+use arrow_schema::Field;
+use datafusion_expr::ScalarUDF;
+use datafusion_ffi::arrow_wrappers::{WrappedArray, WrappedSchema};
+use datafusion_ffi::config::FFI_ConfigOptions;
+use datafusion_ffi::expr::columnar_value::FFI_ColumnarValue;
+use datafusion_ffi::udf::{FFI_ScalarUDF, ScalarUDFPrivateData};
+use datafusion_ffi::util::FFI_Result;
+use pyo3::prelude::*;
+use pyo3::types::PyCapsule;
+use stabby::string::String as StableString;
+use stabby::vec::Vec as StableVec;
+
+use crate::datafusion::{LEAF_PUSHDOWN, Udf};
+use crate::error::contain_panic;
+use crate::function::Options;
+use crate::{Result, functions};
+
+#[pyclass(frozen, module = "rowstamp._native")]
+pub struct DataFusionUdf(Arc<ScalarUDF>);
+
+#[pymethods]
+impl DataFusionUdf {
+    #[new]
+    fn new(name: &str, options: Options) -> Result<Self> {
+        Ok(Self(Arc::new(Udf::new(functions::find(name)?, options).into())))
+    }
+
+    fn __datafusion_scalar_udf__<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyCapsule>> {
+        PyCapsule::new_with_value(py, export(Arc::clone(&self.0)), c"datafusion_scalar_udf")
+    }
+}
+
+/// datafusion-ffi's own `invoke_with_args` parses every session setting for every batch,
+/// which takes far longer than stamping it, and lets a panic through. So it is replaced.
+fn export(udf: Arc<ScalarUDF>) -> FFI_ScalarUDF {
+    let mut exported = FFI_ScalarUDF::from(udf);
+    exported.invoke_with_args = invoke;
+    exported.clone = clone;
+    exported
+}
+
+fn inner(exported: &FFI_ScalarUDF) -> &Arc<ScalarUDF> {
+    // SAFETY: only `export` installs the callers of this function, and `from` has put a
+    // `ScalarUDFPrivateData` there that lives as long as `exported`.
+    unsafe { &(*exported.private_data.cast::<ScalarUDFPrivateData>()).udf }
+}
+
+extern "C" fn clone(exported: &FFI_ScalarUDF) -> FFI_ScalarUDF {
+    export(Arc::clone(inner(exported)))
+}
+
+extern "C" fn invoke(
+    exported: &FFI_ScalarUDF,
+    arrays: StableVec<WrappedArray>,
+    fields: StableVec<WrappedSchema>,
+    rows: usize,
+    output: WrappedSchema,
+    config: FFI_ConfigOptions,
+) -> FFI_Result<FFI_ColumnarValue> {
+    let result = contain_panic(|| {
+        let result = if rows == 0 {
+            new_empty_array(Field::try_from(&output.0)?.data_type())
+        } else {
+            let udf = inner(exported).inner().downcast_ref::<Udf>().expect("exported from a Udf");
+            let arrays = arrays.into_iter().map(ArrayRef::try_from).collect::<Result<_, _>>()?;
+            let fields = fields.iter().map(|field| Field::try_from(&field.0).map(Arc::new));
+            udf.run(arrays, &fields.collect::<Result<Vec<_>, _>>()?, rows, || {
+                leaf_pushdown(&config)
+            })?
+        };
+        Ok(WrappedArray::try_from(&result)?)
+    });
+    match result {
+        Ok(array) => FFI_Result::Ok(FFI_ColumnarValue::Array(array)),
+        Err(error) => FFI_Result::Err(error.to_string().as_str().into()),
+    }
+}
+
+fn leaf_pushdown(config: &FFI_ConfigOptions) -> bool {
+    // SAFETY: the struct is `repr(C)` and starts with this vector. That layout is
+    // datafusion-ffi's ABI, which is fixed within a major version.
+    let settings =
+        unsafe { &*std::ptr::from_ref(config).cast::<StableVec<(StableString, StableString)>>() };
+    !settings.iter().any(|(key, value)| key.as_str() == LEAF_PUSHDOWN && value.as_str() == "false")
+}

@@ -1,0 +1,73 @@
+//! Kernels over Arrow's PyCapsule interface, and the arguments that bind them.
+
+use std::sync::Arc;
+
+use pyo3::IntoPyObjectExt;
+use pyo3::prelude::*;
+use pyo3::types::{PyBool, PyInt, PyString};
+use pyo3_arrow::{PyArray, PyField};
+
+use super::import::Column;
+use crate::Result;
+use crate::function::{self, Argument, Literal};
+
+#[pyclass(frozen, module = "rowstamp._native")]
+pub struct Kernel(pub function::Kernel);
+
+#[pymethods]
+impl Kernel {
+    #[getter]
+    fn output(&self) -> PyField {
+        PyField::new(Arc::clone(self.0.output()))
+    }
+
+    fn run(&self, py: Python<'_>, columns: Vec<Column>, rows: usize) -> Result<PyArray> {
+        let columns: Vec<_> = columns.into_iter().map(|column| column.0).collect();
+        let result = py.detach(|| self.0.run(&columns, rows))?;
+        Ok(PyArray::try_new(result, Arc::clone(self.0.output()))?)
+    }
+}
+
+/// An Arrow field stands for a column, and anything else is a literal.
+impl FromPyObject<'_, '_> for Argument {
+    type Error = PyErr;
+
+    fn extract(value: Borrowed<'_, '_, PyAny>) -> PyResult<Self> {
+        Ok(match value.hasattr("__arrow_c_schema__")? {
+            true => Self::Column(value.extract::<PyField>()?.into_inner()),
+            false => Self::Literal(value.extract()?),
+        })
+    }
+}
+
+impl FromPyObject<'_, '_> for Literal {
+    type Error = PyErr;
+
+    fn extract(value: Borrowed<'_, '_, PyAny>) -> PyResult<Self> {
+        if value.is_none() {
+            return Ok(Self::Null);
+        }
+        if value.is_instance_of::<PyString>() {
+            return value.extract().map(Self::Text);
+        }
+        Ok(match value.extract() {
+            Ok(number) if !value.is_instance_of::<PyBool>() => Self::Int(number),
+            Err(_) if value.is_instance_of::<PyInt>() => Self::Other("beyond int64".into()),
+            _ => Self::Other(format!("of type {}", value.get_type().name()?)),
+        })
+    }
+}
+
+impl<'py> IntoPyObject<'py> for &Literal {
+    type Target = PyAny;
+    type Output = Bound<'py, PyAny>;
+    type Error = PyErr;
+
+    fn into_pyobject(self, py: Python<'py>) -> PyResult<Self::Output> {
+        match self {
+            Literal::Null => py.None().into_bound_py_any(py),
+            Literal::Text(text) | Literal::Other(text) => text.into_bound_py_any(py),
+            Literal::Int(number) => number.into_bound_py_any(py),
+        }
+    }
+}

@@ -1,0 +1,82 @@
+//! This process's node and ledger, for a Spark driver and for `rowstamp doctor`.
+
+use std::path::PathBuf;
+
+use pyo3::prelude::*;
+
+use crate::Result;
+use crate::clock::Time;
+use crate::error::contain_panic;
+use crate::id::site::Site;
+use crate::id::unique::Author;
+use crate::md5::Tier;
+use crate::node::Choice;
+
+pub fn add_to(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add("MD5_TIER", Tier::best().name())?;
+    module.add_class::<Host>()?;
+    module.add_function(wrap_pyfunction!(host, module)?)?;
+    module.add_function(wrap_pyfunction!(last_tick_ms, module)?)?;
+    module.add_function(wrap_pyfunction!(spark_run, module)?)?;
+    module.add_function(wrap_pyfunction!(lease_ticks, module)?)
+}
+
+/// Reads the environment under the GIL, as Python may be changing it, and waits without.
+fn at_site<T: Send>(py: Python<'_>, work: impl FnOnce(&Site) -> Result<T> + Send) -> Result<T> {
+    let site = contain_panic(Site::from_env)?;
+    py.detach(|| contain_panic(|| work(&site)))
+}
+
+#[pyclass(frozen, get_all, module = "rowstamp._native")]
+struct Host {
+    node: String,
+    source: String,
+    globally_administered: bool,
+    home: PathBuf,
+    ledger: Option<String>,
+    clock_ms: i64,
+}
+
+#[pyfunction]
+fn host(py: Python<'_>) -> Result<Host> {
+    at_site(py, |site| {
+        site.with(|opened| {
+            Ok(Host {
+                node: opened.node.to_string(),
+                source: match &opened.choice {
+                    Choice::Given(_) => "ROWSTAMP_NODE".into(),
+                    Choice::Interface { name, .. } => format!("interface {name}"),
+                    Choice::Random { reason } => format!("random for each process, as {reason}"),
+                },
+                globally_administered: opened.node.is_globally_administered(),
+                home: site.home.folder().into(),
+                ledger: opened.writer.ledger().map(|ledger| ledger.name()),
+                clock_ms: site.clock.unix_ms(),
+            })
+        })
+    })
+}
+
+#[pyfunction]
+fn last_tick_ms(py: Python<'_>) -> Result<Option<i64>> {
+    at_site(py, |site| {
+        let last = site
+            .with(|opened| opened.writer.ledger().map(|ledger| ledger.last_tick()).transpose())?;
+        Ok(last.flatten().map(|tick| tick.unix_ms()))
+    })
+}
+
+#[pyfunction]
+fn spark_run(py: Python<'_>, application: &str) -> Result<u16> {
+    at_site(py, |site| site.run_of(application))
+}
+
+/// Leases `count` ticks. Gives `base`, and each tick's words for partition 0 and row 0.
+#[pyfunction]
+fn lease_ticks(py: Python<'_>, count: u16) -> Result<(i32, Vec<[i64; 2]>)> {
+    at_site(py, |site| {
+        let (node, lease) = site.lease(count.into())?;
+        let author = Author { node, run: 0, partition: 0 };
+        Ok((author.base(), lease.map(|tick| author.words(tick)).collect()))
+    })
+}
