@@ -1,0 +1,141 @@
+"""Writes each engine's `functions.py`, and the function reference, from the catalogue.
+
+Run it as `make generate`. With `--check` it only names the files that are out of date.
+"""
+
+from __future__ import annotations
+
+import importlib.machinery
+import importlib.util
+import subprocess
+import sys
+import textwrap
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+PACKAGE = Path(__file__).parent / "rowstamp"
+NOTICE = "Generated from the catalogue in src/functions by `make generate`. Do not edit."
+
+if TYPE_CHECKING:
+    from rowstamp import _native
+else:
+    # Importing the package would need the files that this script writes.
+    _spec = importlib.machinery.PathFinder.find_spec("_native", [str(PACKAGE)])
+    _native = importlib.util.module_from_spec(_spec)
+    _spec.loader.exec_module(_native)
+
+
+def declaration(param: _native.Param) -> str:
+    if param.kind in ("text", "int"):
+        hint = "str" if param.kind == "text" else "int"
+        if param.required:
+            return f"{param.name}: {hint}"
+        return f"{param.name}: {hint}{' | None' * (param.default is None)} = {param.default!r}"
+    return {
+        "column": f"{param.name}: ColumnLike",
+        "columns": f"*{param.name}: ColumnLike",
+        "named_columns": f"*{param.name}: ColumnLike | Mapping[str, ColumnLike], "
+        "**by_name: ColumnLike",
+    }[param.kind]
+
+
+def passing(param: _native.Param) -> str:
+    if param.scope:
+        return f"{param.name}={param.name}"
+    forms = {"columns": f"*{param.name}", "named_columns": f"*named({param.name}, by_name)"}
+    return forms.get(param.kind, param.name)
+
+
+def wrapper(function: _native.Function, engine: str) -> str:
+    positional = [param for param in function.params if param.scope is None]
+    keywords = [param for param in function.params if param.scope in ("everywhere", engine)]
+    declared = [declaration(param) for param in positional]
+    if any(param.kind == "named_columns" for param in positional):
+        # Any name may be a column's, even a parameter's.
+        declared[-1:-1] = ["/"] * (len(declared) > 1)
+    elif keywords and not any(param.kind == "columns" for param in positional):
+        declared.append("*")
+    declared += map(declaration, keywords)
+    passed = [repr(function.name), *map(passing, positional + keywords)]
+    notes = [f"{param.name}: {param.doc}" for param in positional + keywords]
+    if function.is_generator and engine == "arrow":
+        declared.insert(0, "rows: int")
+        passed.append("rows=rows")
+        notes.insert(0, "rows: How many to make.")
+    paragraphs = [textwrap.fill(function.doc, 90), textwrap.fill(function.nulls, 90)]
+    if notes:
+        listed = [
+            textwrap.fill(note, 90, initial_indent=" " * 4, subsequent_indent=" " * 8)
+            for note in notes
+        ]
+        paragraphs.append("\n".join(["Args:", *listed]))
+    text = "\n\n".join(paragraphs).replace("\\", "\\\\")
+    doc = textwrap.indent(f'"""{text}\n"""', "    ")
+    head = f"def {function.name}({', '.join(declared)}) -> Result:"
+    return f"{head}\n{doc}\n    return call({', '.join(passed)})\n"
+
+
+def module(engine: str) -> str:
+    functions = [function for _, family in _native.catalogue() for function in family]
+    has_names = any(param.kind == "named_columns" for one in functions for param in one.params)
+    naming = "from collections.abc import Mapping\n\nfrom rowstamp._catalogue import named\n"
+    source = "\n".join(
+        [
+            f'"""{NOTICE}"""\n',
+            f"{naming * has_names}from rowstamp.{engine}._call import ColumnLike, Result, call\n",
+            f"__all__ = {sorted(function.name for function in functions)}\n",
+            *(wrapper(function, engine) for function in functions),
+        ]
+    )
+    formatter = [sys.executable, "-m", "ruff", "format", "--stdin-filename", __file__]
+    return subprocess.run(
+        formatter, input=source, encoding="utf-8", stdout=subprocess.PIPE, check=True
+    ).stdout
+
+
+def entry(function: _native.Function) -> str:
+    where = {
+        None: "",
+        "everywhere": " (Python only)",
+        "arrow": " (Arrow only)",
+        "spark": " (PySpark only)",
+    }
+    params = [f"- `{p.name}`{where[p.scope]}: {p.doc}" for p in function.params if p.scope in where]
+    examples = [f"SELECT {sql};\n-- {result}" for sql, result in function.examples]
+    facts = [*params, f"- Result: {function.returns}. {function.nulls}"]
+    parts = [f"### {function.name}", f"`{function.usage}`", function.doc, "\n".join(facts)]
+    return "\n\n".join([*parts, "\n".join(["```sql", *examples, "```"])])
+
+
+def reference() -> str:
+    parts = [
+        f"<!-- {NOTICE} -->\n# Functions",
+        "Each function has one name in SQL and in every Python module. On Arrow data a generator\n"
+        "takes a row count first. In an engine's module, a string given for a column is its name.\n"
+        "A parameter that is not a column must be a literal.",
+    ]
+    rows = [
+        f"| {title} | {', '.join(f'[{one.name}](#{one.name})' for one in family)} |"
+        for title, family in _native.catalogue()
+    ]
+    parts.append("\n".join(["| Family | Functions |", "|---|---|", *rows]))
+    for title, family in _native.catalogue():
+        parts += [f"## {title}", *map(entry, family)]
+    return "\n\n".join(parts) + "\n"
+
+
+def main() -> None:
+    engines = [path.parent for path in sorted(PACKAGE.glob("*/_call.py"))]
+    files = {engine / "functions.py": module(engine.name) for engine in engines}
+    files[PACKAGE.parent.parent / "docs" / "functions.md"] = reference()
+    stale = [
+        path for path, text in files.items() if not path.exists() or path.read_text("utf-8") != text
+    ]
+    if "--check" in sys.argv and stale:
+        sys.exit(f"run `make generate`; out of date: {', '.join(map(str, stale))}")
+    for path in stale:
+        path.write_text(files[path], "utf-8")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,30 @@
+"""Row IDs for columnar data.
+
+The functions here work on Arrow data. `rowstamp.datafusion` and `rowstamp.spark` have the
+same functions for those engines.
+"""
+
+import importlib
+import warnings
+from types import ModuleType
+
+from rowstamp import _native
+from rowstamp._native import __version__ as __version__
+from rowstamp.arrow import stamp as stamp
+from rowstamp.arrow.functions import *  # noqa: F403
+from rowstamp.errors import ArgumentError as ArgumentError
+from rowstamp.errors import DataError as DataError
+from rowstamp.errors import EngineError as EngineError
+from rowstamp.errors import GuaranteeError as GuaranteeError
+from rowstamp.errors import InvalidIdTypeError as InvalidIdTypeError
+from rowstamp.errors import RowstampError as RowstampError
+
+if _native.DEBUG_BUILD:
+    warnings.warn("rowstamp was built without --release, and is many times slower", stacklevel=2)
+
+
+def __getattr__(name: str) -> ModuleType:
+    """Imports an engine's module, and so the engine, when it is first used."""
+    if name in ("datafusion", "spark"):
+        return importlib.import_module(f"rowstamp.{name}")
+    raise AttributeError(f"module 'rowstamp' has no attribute {name!r}")

@@ -1,0 +1,3 @@
+from rowstamp.cli import main
+
+main()

@@ -1,0 +1,66 @@
+"""What every engine's adapter needs of the catalogue."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import pyarrow as pa
+
+from rowstamp import _native
+from rowstamp.errors import ArgumentError
+
+
+def functions() -> list[_native.Function]:
+    return [function for _, family in _native.catalogue() for function in family]
+
+
+class Call(NamedTuple):
+    """A call without its columns: plain data, which an engine can ship to its workers."""
+
+    name: str
+    arity: int
+    literals: dict[int, object]
+    options: dict[str, object]
+
+    def bind(self, fields: Iterable[pa.Field], **options: object) -> _native.Kernel:
+        """The kernel for columns with these fields."""
+        columns = iter(fields)
+        arguments = [
+            self.literals[position] if position in self.literals else next(columns)
+            for position in range(self.arity)
+        ]
+        return _native.function(self.name).bind(arguments, self.options | options)
+
+    def untyped(self, **options: object) -> _native.Kernel:
+        """Checks all but the columns' types, for an engine that does not tell them yet."""
+        return self.bind([pa.field("", pa.null())] * (self.arity - len(self.literals)), **options)
+
+
+def split(
+    name: str, arguments: Sequence[object], options: Mapping[str, object]
+) -> tuple[Call, list[Any]]:
+    """Parts a Python call into its columns and the rest."""
+    takes_literal = _native.function(name).takes_literal
+    literals = {at: value for at, value in enumerate(arguments) if takes_literal(at)}
+    columns = [value for at, value in enumerate(arguments) if at not in literals]
+    given = {key: value for key, value in options.items() if value is not None}
+    return Call(name, len(arguments), literals, given), columns
+
+
+def named(columns: Sequence[object], by_name: Mapping[str, object]) -> list[object]:
+    """Names and values in turn, from column names, mappings, Arrow tables and keywords."""
+    pairs: list[tuple[str, object]] = []
+    for item in columns:
+        if isinstance(item, str):
+            pairs.append((item, item))
+        elif isinstance(item, Mapping):
+            pairs.extend(item.items())
+        elif hasattr(item, "__arrow_c_stream__") or isinstance(item, pa.RecordBatch):
+            table = pa.table(item)
+            pairs.extend(zip(table.column_names, table.columns, strict=True))
+        else:
+            raise ArgumentError(
+                f"a {type(item).__name__} has no name to hash; pass it as name=column"
+            )
+    return [part for pair in [*pairs, *by_name.items()] for part in pair]

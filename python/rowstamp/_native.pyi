@@ -1,0 +1,64 @@
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Literal, Protocol, final
+
+import pyarrow as pa
+
+__version__: str
+DEBUG_BUILD: bool
+MD5_TIER: str
+
+class _Schema(Protocol):
+    def __arrow_c_schema__(self) -> object: ...
+
+class _Array(Protocol):
+    def __arrow_c_array__(self, requested_schema: object = None) -> tuple[object, object]: ...
+
+@final
+class Param:
+    name: str
+    doc: str
+    kind: Literal["column", "columns", "named_columns", "text", "int"]
+    required: bool
+    default: str | int | None
+    scope: Literal["everywhere", "arrow", "spark", "driver"] | None
+
+@final
+class Function:
+    name: str
+    doc: str
+    usage: str
+    params: list[Param]
+    output: _Schema
+    returns: str
+    is_generator: bool
+    nulls: str
+    examples: list[tuple[str, str]]
+    def takes_literal(self, position: int) -> bool: ...
+    def bind(self, arguments: Sequence[object], options: Mapping[str, object]) -> Kernel: ...
+
+@final
+class Kernel:
+    output: _Schema
+    def run(self, columns: Sequence[pa.Array], rows: int) -> _Array: ...
+
+@final
+class DataFusionUdf:
+    def __init__(self, name: str, options: Mapping[str, object]) -> None: ...
+    def __datafusion_scalar_udf__(self) -> object: ...
+
+@final
+class Host:
+    node: str
+    source: str
+    globally_administered: bool
+    home: Path
+    ledger: str | None
+    clock_ms: int
+
+def catalogue() -> list[tuple[str, list[Function]]]: ...
+def function(name: str) -> Function: ...
+def host() -> Host: ...
+def last_tick_ms() -> int | None: ...
+def spark_run(application: str) -> int: ...
+def lease_ticks(count: int) -> tuple[int, list[list[int]]]: ...

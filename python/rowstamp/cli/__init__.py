@@ -1,0 +1,48 @@
+"""The `rowstamp` command."""
+
+from __future__ import annotations
+
+import signal
+import sys
+from typing import Annotated
+
+import pyarrow as pa
+import typer
+
+from rowstamp import RowstampError, __version__
+from rowstamp.cli import explain, sql, stamp
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+app.command()(stamp.stamp)
+app.command()(sql.sql)
+app.command()(explain.explain)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        typer.echo(f"rowstamp {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """Row IDs for columnar data."""
+
+
+def main() -> None:
+    # An exit, unlike the default action, lets a command remove its unfinished output.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        app(prog_name="rowstamp")
+    except (RowstampError, OSError, pa.ArrowException, UnicodeError) as error:
+        typer.echo(f"rowstamp: {' '.join(str(error).split())}", err=True)
+        sys.exit(2)

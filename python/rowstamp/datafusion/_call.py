@@ -1,0 +1,53 @@
+"""Makes DataFusion expressions and SQL functions from the catalogue."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import TypeAlias
+
+from datafusion import Expr, ScalarUDF, SessionContext, lit
+
+from rowstamp import _native
+from rowstamp._catalogue import functions, split
+
+ColumnLike: TypeAlias = "Expr | str"
+Result: TypeAlias = Expr
+
+
+def register_all(session: SessionContext) -> None:
+    """Adds every function to the session's SQL, and makes generators usable on it.
+
+    It turns off `enable_leaf_expression_pushdown`, under which DataFusion computes an ID
+    again for each of its fields that a query reads. Call it before building a DataFrame:
+    a frame keeps the settings that it was made with.
+    """
+    session.sql("SET datafusion.optimizer.enable_leaf_expression_pushdown = false")
+    for function in functions():
+        session.register_udf(_udf(function.name, {}))
+
+
+def call(name: str, *arguments: object, **options: object) -> Expr:
+    spec, columns = split(name, arguments, options)
+    spec.untyped()
+    given = map(_column, columns)
+    expressions = [
+        lit(spec.literals[at]) if at in spec.literals else next(given) for at in range(spec.arity)
+    ]
+    while spec.literals.get(len(expressions) - 1, "") is None:
+        expressions.pop()
+    return _udf(name, spec.options)(*expressions)
+
+
+def quoted(name: str) -> str:
+    """A name as SQL text, with its case, dots and quotes kept."""
+    return '"' + name.replace('"', '""') + '"'
+
+
+def _column(value: object) -> Expr:
+    if isinstance(value, Expr):
+        return value
+    return Expr.column(quoted(value)) if isinstance(value, str) else lit(value)
+
+
+def _udf(name: str, options: Mapping[str, object]) -> ScalarUDF:
+    return ScalarUDF.from_pycapsule(_native.DataFusionUdf(name, options))

@@ -1,0 +1,25 @@
+"""What rowstamp raises. Inside an engine, the message arrives in that engine's own error."""
+
+
+class RowstampError(Exception):
+    """The base of every error here."""
+
+
+class ArgumentError(RowstampError, TypeError, ValueError):
+    """The call is wrong whatever the data: a type, an argument count, a setting."""
+
+
+class DataError(RowstampError, ValueError):
+    """A value in the data has no result."""
+
+
+class InvalidIdTypeError(DataError):
+    """An ID's leading four bits name no type."""
+
+
+class GuaranteeError(RowstampError, RuntimeError):
+    """Going on could repeat an ID."""
+
+
+class EngineError(RowstampError, ImportError):
+    """An engine is missing, or is a version that rowstamp cannot work with."""

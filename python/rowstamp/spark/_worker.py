@@ -1,0 +1,93 @@
+"""What runs in Spark's Python workers."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import pyarrow as pa
+from pyspark import TaskContext
+
+from rowstamp import _native
+from rowstamp._catalogue import Call, split
+from rowstamp.errors import ArgumentError, GuaranteeError
+from rowstamp.spark._placement import Placement
+
+
+def spark_type(arrow: pa.DataType) -> pa.DataType:
+    """The nearest type that Spark has: it lacks fixed-size binary and UUIDs."""
+    if isinstance(arrow, pa.BaseExtensionType):
+        return spark_type(arrow.storage_type)
+    if isinstance(arrow, pa.StructType):
+        return pa.struct([member.with_type(spark_type(member.type)) for member in arrow])
+    return pa.binary() if pa.types.is_fixed_size_binary(arrow) else arrow
+
+
+@dataclass
+class Worker:
+    name: str
+    # None in SQL, where literals arrive as columns.
+    spec: Call | None
+    names: list[str]
+    where: Placement
+    output: pa.DataType
+    _bound: tuple[object, _native.Kernel] | None = field(default=None, init=False)
+
+    def __call__(self, arrays: Sequence[pa.Array]) -> pa.Array:
+        function, rows = _native.function(self.name), len(arrays[0])
+        if rows == 0:
+            return pa.nulls(0, self.output)
+        columns = list(arrays[:-1] if function.is_generator else arrays)
+        spec = self.spec
+        if spec is None:
+            spec, columns = self._from_sql(function, columns)
+        options = self.where.options | self._partition()
+        key = (spec, options, [column.type for column in columns])
+        if self._bound is None or self._bound[0] != key:
+            self._bound = key, self._bind(spec, columns, options)
+        result = pa.array(self._bound[1].run(columns, rows))
+        return result if result.type == self.output else result.cast(self.output)
+
+    def _bind(
+        self, spec: Call, columns: Sequence[pa.Array], options: dict[str, object]
+    ) -> _native.Kernel:
+        names = self.names or [""] * len(columns)
+        fields = [pa.field(name, column.type) for name, column in zip(names, columns, strict=True)]
+        kernel = spec.bind(fields, **options)
+        found = spark_type(pa.field(kernel.output).type)
+        if found != self.output:
+            cure = (
+                "pass size=" if self.spec else f"use the column function rowstamp.spark.{self.name}"
+            )
+            raise ArgumentError(
+                f"{self.name}: these arguments give {found}, but Spark fixes a function's type "
+                f"before it sees them, here as {self.output}; {cure}"
+            )
+        return kernel
+
+    def _from_sql(
+        self, function: _native.Function, arrays: Sequence[pa.Array]
+    ) -> tuple[Call, list[pa.Array]]:
+        arguments: list[object] = list(arrays)
+        for position, array in enumerate(arrays):
+            if function.takes_literal(position):
+                # Equal to itself moved by one row, so the same throughout. If not, its
+                # field stands for a column, which binding refuses.
+                is_constant = array.slice(1).equals(array.slice(0, len(array) - 1))
+                arguments[position] = array[0].as_py() if is_constant else pa.field("", array.type)
+        return split(self.name, arguments, {})
+
+    def _partition(self) -> dict[str, object]:
+        if self.where.application is None:
+            return {}
+        task = TaskContext.get()
+        if task is None:
+            raise GuaranteeError(f"{self.name}: there is no Spark task to take a partition from")
+        if task.getLocalProperty("spark.app.id") not in (None, self.where.application):
+            raise GuaranteeError(
+                f"{self.name}: this column was made for another Spark application, whose IDs it "
+                "could repeat; make it again while this application's session is the active one"
+            )
+        # Partition numbers restart in every stage. That is harmless only where all workers
+        # share a ledger.
+        return {"partition": task.partitionId() if self.where.is_local else task.taskAttemptId()}

@@ -1,0 +1,57 @@
+import os
+import sys
+
+import engines
+import pytest
+from support import NODE
+
+
+@pytest.fixture(scope="session", autouse=True)
+def own_home(tmp_path_factory):
+    """Keeps the tests off this host's real ledger."""
+    for name in [name for name in os.environ if name.startswith("ROWSTAMP_")]:
+        del os.environ[name]
+    os.environ["ROWSTAMP_HOME"] = str(tmp_path_factory.mktemp("home"))
+    os.environ["ROWSTAMP_NODE"] = NODE
+    os.environ["PYSPARK_PYTHON"] = sys.executable
+    os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
+
+
+@pytest.fixture
+def home(tmp_path, monkeypatch):
+    """A new, empty ROWSTAMP_HOME, for this process and those that it starts."""
+    monkeypatch.setenv("ROWSTAMP_HOME", str(tmp_path / "home"))
+    return tmp_path / "home"
+
+
+@pytest.fixture(scope="session")
+def spark(own_home, tmp_path_factory):
+    session = engines.local_spark(tmp_path_factory.mktemp("spark"))
+    yield session
+    session.stop()
+
+
+@pytest.fixture
+def context():
+    return engines.datafusion_context()
+
+
+@pytest.fixture(params=engines.ALL)
+def engine(request):
+    """Each engine in turn, through its Python functions."""
+    return engines.ALL[request.param](request)
+
+
+@pytest.fixture(params=engines.WITH_SQL)
+def sql_engine(request):
+    """Each engine that has SQL in turn."""
+    return engines.ALL[request.param](request)
+
+
+def pytest_collection_modifyitems(items):
+    """Marks what needs a JVM, so that `-m "not spark"` is a quick run."""
+    for item in items:
+        params = getattr(item, "callspec", None) and item.callspec.params
+        on_engine = params and "spark" in (params.get("engine"), params.get("sql_engine"))
+        if on_engine or "spark" in item.fixturenames:
+            item.add_marker(pytest.mark.spark)

@@ -1,0 +1,103 @@
+"""One way to ask every engine, so that a test case is written once.
+
+`select(table, build)` gives the column that `build(f, c)` describes, as a list. `f` has the
+engine's functions and `c(name)` is a column. `sql(table, expression)` does so through SQL.
+"""
+
+import functools
+import os
+
+import pyarrow as pa
+import rowstamp
+from support import FROZEN
+
+
+def rows(count):
+    return pa.table({"n": pa.array(range(count), pa.int64())})
+
+
+class Engine:
+    def __init__(self, request):
+        self.request = request
+
+    def select(self, table, build):
+        return self.column(table, build).to_pylist()
+
+    def sql(self, table, expression):
+        return self.query(table, f"SELECT {expression} AS result FROM t").column(0).to_pylist()
+
+
+class Arrow(Engine):
+    name = "arrow"
+
+    def column(self, table, build):
+        class Functions:
+            def __getattr__(self, name):
+                function = getattr(rowstamp, name)
+                if rowstamp._native.function(name).is_generator:
+                    return functools.partial(function, len(table))
+                return function
+
+        return build(Functions(), table.column)
+
+
+class DataFusion(Engine):
+    name = "datafusion"
+
+    def column(self, table, build):
+        frame = datafusion_context().from_arrow(table)
+        made = build(rowstamp.datafusion, frame.column)
+        return frame.select(made.alias("result")).to_arrow_table().column(0)
+
+    def query(self, table, text):
+        context = datafusion_context()
+        context.from_arrow(table, "t")
+        return context.sql(text).to_arrow_table()
+
+
+class Spark(Engine):
+    name = "spark"
+
+    def frame(self, table):
+        return self.request.getfixturevalue("spark").createDataFrame(table)
+
+    def column(self, table, build):
+        frame = self.frame(table)
+        made = build(rowstamp.spark, frame.__getitem__)
+        return frame.select(made.alias("result")).toArrow().column(0)
+
+    def query(self, table, text):
+        frame = self.frame(table)
+        frame.createOrReplaceTempView("t")
+        return frame.sparkSession.sql(text).toArrow()
+
+
+ALL = {"arrow": Arrow, "datafusion": DataFusion, "spark": Spark}
+WITH_SQL = ["datafusion", "spark"]
+
+
+def datafusion_context():
+    """With one partition, so that rows keep their order."""
+    from datafusion import SessionConfig, SessionContext
+
+    context = SessionContext(SessionConfig().with_target_partitions(1))
+    rowstamp.datafusion.register_all(context)
+    return context
+
+
+def local_spark(folder):
+    """Its workers' clock is frozen, so that luck cannot keep their IDs apart."""
+    from pyspark.sql import SparkSession
+
+    settings = {
+        "spark.ui.enabled": "false",
+        "spark.ui.showConsoleProgress": "false",
+        "spark.sql.shuffle.partitions": "2",
+        "spark.sql.session.timeZone": "UTC",
+        "spark.sql.warehouse.dir": os.fspath(folder / "warehouse"),
+        "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1",
+        "spark.executorEnv.ROWSTAMP_CLOCK": FROZEN,
+    }
+    session = SparkSession.builder.master("local[2]").config(map=settings).getOrCreate()
+    rowstamp.spark.register_all(session)
+    return session

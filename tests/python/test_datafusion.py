@@ -1,0 +1,101 @@
+"""DataFusion from Python, and the traps of its optimizer."""
+
+import datafusion
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+import reference
+from engines import rows
+from rowstamp import datafusion as rs
+
+
+@pytest.fixture(params=["memory", "parquet"])
+def tables(request, context, tmp_path):
+    if request.param == "memory":
+        context.from_arrow(rows(20_000), "t")
+    else:
+        pq.write_table(rows(20_000), tmp_path / "t.parquet")
+        context.register_parquet("t", tmp_path / "t.parquet")
+    return context
+
+
+def test_an_aliased_id_used_twice_is_one_id(tables):
+    found = tables.sql("SELECT id AS x, id AS y FROM (SELECT unique_id() AS id FROM t)").to_pydict()
+    assert len(found["x"]) == 20_000
+    assert found["x"] == found["y"]
+
+
+@pytest.mark.parametrize("generator", ["unique_id", "rng_id"])
+@pytest.mark.parametrize("through", ["sql", "frame"])
+def test_an_id_agrees_with_its_own_fields(tables, generator, through):
+    if through == "sql":
+        frame = tables.sql(
+            "SELECT id, id['i1'] AS i1, id_base64(id) AS text "
+            f"FROM (SELECT {generator}() AS id FROM t) WHERE id['i1'] % 2 = 0"
+        )
+    else:
+        word = datafusion.col("id")["i1"]
+        frame = tables.table("t").with_column("id", getattr(rs, generator)()).filter(word % 2 == 0)
+        frame = frame.select("id", word.alias("i1"), rs.id_base64("id").alias("text"))
+    found = frame.to_pylist()
+    assert 9000 < len(found) < 11_000
+    for row in found:
+        assert (row["i1"], row["i1"] % 2, row["text"]) == (
+            row["id"]["i1"],
+            0,
+            reference.id_base64(row["id"]),
+        )
+
+
+def test_a_generator_refuses_a_context_that_could_compute_it_twice(context):
+    bare = datafusion.SessionContext().from_arrow(rows(3))
+    assert len(bare.select(rs.hash_key("n")).to_pylist()) == 3
+    with pytest.raises(Exception, match="call rowstamp's register_all"):
+        bare.select(rs.unique_id()).collect()
+    context.sql("SET datafusion.optimizer.enable_leaf_expression_pushdown = true")
+    with pytest.raises(Exception, match="may compute an ID twice"):
+        context.sql("SELECT rng_id()").collect()
+
+
+def test_a_cte_is_stamped_again_at_each_reference_but_a_table_is_not(tables):
+    stamped = "SELECT id_base64(unique_id()) AS id FROM t"
+    join = "SELECT count(*) AS n FROM s a JOIN s b USING (id)"
+    assert tables.sql(f"WITH s AS ({stamped}) {join}").to_pydict() == {"n": [0]}
+    tables.sql(f"CREATE TABLE s AS {stamped}")
+    assert tables.sql(join).to_pydict() == {"n": [20_000]}
+
+
+def test_insert_values_stamps_each_row(context):
+    context.sql("CREATE TABLE s (id VARCHAR)")
+    context.sql("INSERT INTO s VALUES (id_base64(unique_id())), (id_base64(unique_id()))").collect()
+    assert len(set(context.table("s").to_pydict()["id"])) == 2
+
+
+@pytest.mark.parametrize(
+    ("expression", "message"),
+    [
+        ("unique_id(CAST(n AS VARCHAR))", r"argument 1 \(prefix\) must be a literal"),
+        ("id_from_base64('a', n)", r"argument 2 \(size\) must be a literal"),
+        ("id_base64(n)", r"argument 1 .* must be an ID struct"),
+        ("id_type()", r"argument 1 \(id\) is missing"),
+        ("hash_key_as('default:crc', n)", r"argument 1 \(profile\)"),
+        ("provided_id('p', n)", "quality_provided_id"),
+    ],
+)
+def test_a_wrong_call_fails_at_planning_time(context, expression, message):
+    context.from_arrow(rows(1), "t")
+    with pytest.raises(Exception, match=message):
+        context.sql(f"SELECT {expression} FROM t")
+
+
+def test_a_value_error_reaches_python_and_the_context_lives_on(context):
+    bad = "id_from_base64('/wAAAgAAAAAAAAABAAAAAAAAAAI=')"
+    with pytest.raises(Exception, match="invalid ID type 15"):
+        context.sql(f"SELECT id_type({bad})").collect()
+    assert context.sql(f"SELECT id_equal({bad}, {bad}) AS same").to_pydict() == {"same": [True]}
+
+
+def test_a_column_name_is_taken_as_it_is(context):
+    table = pa.table({'Or"der.No': pa.array(["a"]).dictionary_encode()})
+    keys = context.from_arrow(table).select(rs.hash_key('Or"der.No').alias("key")).to_pydict()
+    assert keys == {"key": [reference.hash_key("a")]}
