@@ -1,0 +1,101 @@
+"""IDs and keys in DataFusion, on one core."""
+
+from __future__ import annotations
+
+import base64
+import hashlib
+import random
+import uuid
+from typing import Any
+
+import pyarrow as pa
+from harness import BATCH_ROWS, Work, blank, compare, in_datafusion, in_duckdb, one_core, repeated
+
+import rowstamp
+
+ROWS = 1 << 22
+
+
+def is_uuid(value: Any) -> bool:
+    return uuid.UUID(str(value)).version == 4
+
+
+def is_unique_id(value: Any) -> bool:
+    return bool(value["base"] >> 28 == 1)
+
+
+def is_unique_text(text: str) -> bool:
+    return len(text) == 28 and base64.b64decode(text)[0] >> 4 == 1
+
+
+def generators() -> None:
+    table = blank(4 * ROWS)
+    peer = "DataFusion `uuid()`"
+    peers = {peer: in_datafusion(blank(ROWS), "uuid()", is_uuid)}
+    compare(
+        "`unique_id()`",
+        ROWS,
+        in_datafusion(table, "unique_id()", is_unique_id),
+        peers | {"DuckDB `uuid()`": in_duckdb(ROWS, "uuid()", is_uuid)},
+        {peer: 10, "DuckDB `uuid()`": 4},
+    )
+    ours = in_datafusion(table, "rng_id()", lambda id: id["base"] >> 28 == 3)
+    compare("`rng_id()`", ROWS, ours, peers, {peer: 3})
+    ours = in_datafusion(table, "id_base64(unique_id())", is_unique_text)
+    compare("`id_base64(unique_id())`", ROWS, ours, peers, {peer: 3})
+
+
+def decoding() -> None:
+    table = repeated(pa.table({"text": rowstamp.id_base64(rowstamp.unique_id(1 << 17))}), ROWS)
+    raw = base64.b64decode(table["text"][-1].as_py())
+    ours = in_datafusion(
+        table,
+        "id_from_base64(text)",
+        lambda id: id["i1"].to_bytes(8, "big", signed=True) == raw[12:],
+    )
+    peer = "DataFusion `decode(…, 'base64')`"
+    theirs = in_datafusion(table, "decode(text, 'base64')", raw.__eq__)
+    compare("`id_from_base64`", ROWS, ours, {peer: theirs}, {peer: 3})
+
+
+def two_strings(shortest: int, longest: int, rows: int) -> pa.Table:
+    rng = random.Random(1)
+    count = min(rows, 8 * BATCH_ROWS)
+
+    def column() -> list[str]:
+        return [
+            rng.randbytes(longest).hex()[: rng.randint(shortest, longest)] for _ in range(count)
+        ]
+
+    return repeated(pa.table({"a": column(), "b": column()}), rows)
+
+
+def in_polars(table: pa.Table, expected: str) -> Work:
+    import polars
+    import polars_hash
+
+    frame = polars.from_arrow(table)
+    key = polars_hash.concat_str("a", "b", separator="|").nchash.md5()
+    return Work(lambda: frame.select(key).item(-1, 0), expected.__eq__, len(table))
+
+
+def keys(work: str, table: pa.Table, target: float) -> None:
+    a, b = table["a"][-1].as_py(), table["b"][-1].as_py()
+    key = hashlib.md5(f"{len(a)}:{a}{len(b)}:{b}".encode()).digest()
+    joined = hashlib.md5(f"{a}|{b}".encode()).hexdigest()
+    recipe = "md5(concat_ws('|', a, b))"
+    peers = {
+        "DataFusion `md5(concat_ws(…))`": in_datafusion(table, recipe, joined.__eq__),
+        "DuckDB `md5(concat_ws(…))`": in_duckdb(table, recipe, joined.__eq__),
+        "polars-hash `md5`": in_polars(table, joined),
+    }
+    ours = in_datafusion(table, "hash_key(a, b)", key.__eq__)
+    compare(work, len(table), ours, peers, dict.fromkeys(peers, target))
+
+
+def run() -> None:
+    with one_core():
+        generators()
+        decoding()
+        keys("`hash_key` of two strings of 8 to 16 bytes", two_strings(8, 16, ROWS // 2), 6)
+        keys("`hash_key` of 1 KB rows", two_strings(450, 550, ROWS // 32), 4)

@@ -1,0 +1,154 @@
+"""Times rowstamp beside its peers: interleaved in one run, with every result checked."""
+
+from __future__ import annotations
+
+import os
+import statistics
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+BATCH_ROWS = 8192
+ROUNDS = 7
+# On a busy machine, CPU time is the steadier measure of work that stays in this process.
+clock = time.process_time if os.environ.get("BENCH_CPU_TIME") else time.perf_counter
+
+
+@dataclass
+class Work:
+    """Something to time. `check` gets what `run` gave, and says whether the work was done."""
+
+    run: Callable[[], Any]
+    check: Callable[[Any], bool]
+    # If it does not do as many rows as the comparison says.
+    rows: int | None = None
+
+
+@dataclass
+class Result:
+    work: str
+    peer: str
+    # Medians, in rows a second.
+    our_rate: float
+    peer_rate: float
+    # Our rate over the peer's in each round.
+    ratios: list[float]
+    target: float | None
+
+    @property
+    def ratio(self) -> float:
+        return statistics.median(self.ratios)
+
+
+RESULTS: list[Result] = []
+
+
+def compare(
+    work: str,
+    rows: int,
+    ours: Work,
+    peers: Mapping[str, Work],
+    targets: Mapping[str, float] | None = None,
+    rounds: int = ROUNDS,
+    timer: Callable[[], float] = clock,
+) -> None:
+    """Runs each in turn, once to warm up and then `rounds` times. Prints a row for each peer."""
+    contenders = {"rowstamp": ours, **peers}
+    rates: dict[str, list[float]] = {name: [] for name in contenders}
+    for _ in range(1 + rounds):
+        for name, contender in contenders.items():
+            start = timer()
+            outcome = contender.run()
+            rates[name].append((contender.rows or rows) / (timer() - start))
+            if not contender.check(outcome):
+                raise AssertionError(f"{work}: {name} gave {outcome!r}")
+    mine = rates["rowstamp"][1:]
+    for peer in peers:
+        theirs = rates[peer][1:]
+        ratios = [a / b for a, b in zip(mine, theirs, strict=True)]
+        medians = statistics.median(mine), statistics.median(theirs)
+        RESULTS.append(Result(work, peer, *medians, ratios, (targets or {}).get(peer)))
+        print(table_row(RESULTS[-1]), flush=True)
+
+
+TABLE_HEAD = (
+    "| Work | Against | Ours, M rows/s | Theirs | Ratio (range) | Target |\n"
+    "|---|---|--:|--:|--:|---|"
+)
+
+
+def table_row(result: Result) -> str:
+    verdict = ""
+    if result.target is not None:
+        verdict = f"{result.target:g}×, {'met' if result.ratio >= result.target else 'MISSED'}"
+    rates = [f"{float(f'{rate / 1e6:.3g}'):g}" for rate in (result.our_rate, result.peer_rate)]
+    ratio = f"{result.ratio:.2f}× ({min(result.ratios):.2f}–{max(result.ratios):.2f})"
+    return f"| {' | '.join([result.work, result.peer, *rates, ratio, verdict])} |"
+
+
+@contextmanager
+def one_core() -> Iterator[None]:
+    """Keeps every thread of this process on one core, on Linux."""
+    if not hasattr(os, "sched_getaffinity"):
+        yield
+        return
+    allowed = os.sched_getaffinity(0)
+
+    def confine(cores: set[int]) -> None:
+        for thread in Path("/proc/self/task").iterdir():
+            with suppress(ProcessLookupError):
+                os.sched_setaffinity(int(thread.name), cores)
+
+    confine({max(allowed)})
+    try:
+        yield
+    finally:
+        confine(allowed)
+
+
+def repeated(table: pa.Table, rows: int) -> pa.Table:
+    """`rows` rows in batches of 8,192, which go round and round those of `table`."""
+    whole = table.combine_chunks().to_batches(BATCH_ROWS)
+    batches = [pa.concat_batches([batch]) for batch in whole if len(batch) == BATCH_ROWS]
+    return pa.Table.from_batches(batches[at % len(batches)] for at in range(rows // BATCH_ROWS))
+
+
+def blank(rows: int) -> pa.Table:
+    """A table for generators to run over. `rows` is a multiple of 8,192."""
+    return repeated(pa.table({"n": pa.array([0] * BATCH_ROWS, pa.int8())}), rows)
+
+
+def in_datafusion(
+    table: pa.Table, expression: str, check: Callable[[Any], bool], cores: int = 1
+) -> Work:
+    """Computes `expression` for every row of `table`, and checks the last value."""
+    from datafusion import SessionConfig, SessionContext
+
+    import rowstamp.datafusion
+
+    context = SessionContext(SessionConfig().with_target_partitions(cores))
+    rowstamp.datafusion.register_all(context)
+    batches = table.to_batches()
+    context.register_record_batches("t", [batches[core::cores] for core in range(cores)])
+    query = f"SELECT last_value({expression}) AS last FROM t"
+    return Work(lambda: context.sql(query).to_pydict()["last"][0], check, len(table))
+
+
+def in_duckdb(table: pa.Table | int, expression: str, check: Callable[[Any], bool]) -> Work:
+    """Like `in_datafusion`, on one thread, over a table of DuckDB's own or a count of rows."""
+    import duckdb
+
+    connection = duckdb.connect(config={"threads": 1})
+    if isinstance(table, int):
+        rows, source = table, f"range({table})"
+    else:
+        connection.execute("SET force_compression = 'uncompressed'")
+        connection.from_arrow(table).create("t")
+        rows, source = len(table), "t"
+    query = f"SELECT last({expression}) FROM {source}"
+    return Work(lambda: connection.execute(query).fetchall()[0][0], check, rows)
