@@ -9,9 +9,8 @@ import uuid
 from typing import Any
 
 import pyarrow as pa
-from harness import BATCH_ROWS, Work, blank, compare, in_datafusion, in_duckdb, one_core, repeated
-
 import rowstamp
+from harness import BATCH_ROWS, Work, blank, compare, in_datafusion, in_duckdb, one_core, repeated
 
 ROWS = 1 << 22
 

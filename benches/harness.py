@@ -127,9 +127,8 @@ def in_datafusion(
     table: pa.Table, expression: str, check: Callable[[Any], bool], cores: int = 1
 ) -> Work:
     """Computes `expression` for every row of `table`, and checks the last value."""
-    from datafusion import SessionConfig, SessionContext
-
     import rowstamp.datafusion
+    from datafusion import SessionConfig, SessionContext
 
     context = SessionContext(SessionConfig().with_target_partitions(cores))
     rowstamp.datafusion.register_all(context)

@@ -9,6 +9,8 @@ import warnings
 from types import ModuleType
 
 from rowstamp import _native
+from rowstamp._audit import Audit as Audit
+from rowstamp._audit import audit as audit
 from rowstamp._native import __version__ as __version__
 from rowstamp.arrow import stamp as stamp
 from rowstamp.arrow.functions import *  # noqa: F403

@@ -10,7 +10,7 @@ import pyarrow as pa
 import typer
 
 from rowstamp import RowstampError, __version__
-from rowstamp.cli import explain, sql, stamp
+from rowstamp.cli import audit, doctor, explain, soak, sql, stamp
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -21,6 +21,9 @@ app = typer.Typer(
 app.command()(stamp.stamp)
 app.command()(sql.sql)
 app.command()(explain.explain)
+app.command()(audit.audit)
+app.command()(doctor.doctor)
+app.command()(soak.soak)
 
 
 def _show_version(wanted: bool) -> None:

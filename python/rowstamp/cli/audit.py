@@ -1,0 +1,79 @@
+"""`rowstamp audit`"""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import rowstamp
+from rowstamp.cli.report import AsJson, as_text, print_facts, print_json
+
+COUNTS = ("rows", "nulls", "malformed", "duplicates", "collisions")
+WRITERS_SHOWN = 20
+
+
+def audit(
+    sources: Annotated[
+        list[Path], typer.Argument(metavar="FILE...", help="Files, or folders of Parquet files.")
+    ],
+    column: Annotated[str, typer.Option(help="The column of IDs or keys.")] = "id",
+    business_key: Annotated[
+        list[str] | None,
+        typer.Option(help="A column that the key is a hash of: find collisions. Repeat for more."),
+    ] = None,
+    plain: Annotated[
+        bool, typer.Option("--plain", help="Only compare values, such as UUIDs or hash keys.")
+    ] = False,
+    size: Annotated[int, typer.Option(help="The words of an ID stored as text or bytes.")] = 2,
+    memory: Annotated[
+        int, typer.Option(help="MiB to group rows in; the rest goes to disk.")
+    ] = 1024,
+    as_json: AsJson = False,
+) -> None:
+    """Look for duplicates, NULLs and malformed IDs. Exits with 1 on a finding.
+
+    \b
+    Examples:
+      rowstamp audit warehouse/orders
+      rowstamp audit hub.parquet --column order_hk --business-key shop --business-key order_no
+    """
+    found = rowstamp.audit(
+        sources,
+        column,
+        business_key=business_key or (),
+        plain=plain,
+        size=size,
+        memory_limit=memory << 20,
+    )
+    conclude(found, as_json, {})
+
+
+def conclude(found: rowstamp.Audit, as_json: bool, context: dict[str, object]) -> None:
+    """Prints an audit after `context`, and exits with its verdict."""
+    counts = {name: getattr(found, name) for name in COUNTS}
+    if as_json:
+        rest = {"ok": found.ok, "examples": found.examples, "writers": found.writers.to_pylist()}
+        print_json(context | counts | rest)
+    else:
+        print_facts(context | {name: f"{count:,}" for name, count in counts.items()})
+        for kind, examples in found.examples.items():
+            _print_rows(f"Examples of {kind}", examples)
+        shown = found.writers.slice(0, WRITERS_SHOWN).to_pylist()
+        if shown:
+            _print_rows(f"Writers ({len(shown):,} of {len(found.writers):,})", shown)
+        if found.malformed and not shown:
+            typer.echo("\nNo value is an ID. To check UUIDs, hash keys or other text, add --plain.")
+    raise typer.Exit(0 if found.ok else 1)
+
+
+def _print_rows(title: str, rows: list[dict[str, object]]) -> None:
+    cells = [
+        list(rows[0]),
+        *(["-" if v is None else as_text(v) for v in row.values()] for row in rows),
+    ]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    typer.echo(f"\n{title}:")
+    for line in cells:
+        typer.echo("  " + "  ".join(map(str.ljust, line, widths)).rstrip())
