@@ -7,6 +7,8 @@ import sys
 import textwrap
 from pathlib import Path
 
+import pytest
+
 ROOT = Path(__file__).parents[2]
 NODE = "0a:1b:2c:3d:4e:5f"
 # 2026-01-01T00:00:00Z
@@ -37,3 +39,9 @@ def cli(*arguments, **options):
     """Runs the command line as a user would."""
     command = [sys.executable, "-m", "rowstamp", *map(str, arguments)]
     return subprocess.run(command, capture_output=True, text=True, timeout=600, **options)
+
+
+def need(condition, what):
+    """Skips aloud on a developer's machine, and fails in CI."""
+    if not condition:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {what}")

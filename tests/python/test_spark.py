@@ -1,5 +1,7 @@
 """PySpark in local mode, with its workers' clock frozen."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 import reference
 from pyspark.sql import functions as F
@@ -137,3 +139,82 @@ def test_workers_do_not_import_datafusion(spark):
 
     [[loaded]] = spark.range(1).select(modules(rs.unique_id())).collect()
     assert {"rowstamp", "datafusion"} & set(loaded.split()) == {"rowstamp"}
+
+
+def test_concurrent_jobs_share_no_id(stamped):
+    def ids(frame):
+        return [tuple(row.id) for row in frame.collect()]
+
+    with ThreadPoolExecutor(4) as pool:
+        assert (
+            len({id for found in pool.map(ids, [stamped(1) for _ in range(4)]) for id in found})
+            == 4000
+        )
+
+
+def test_an_unpinned_frame_has_new_ids_for_each_action_until_it_is_stored(spark, tmp_path):
+    frame = (
+        spark.range(100).toDF("n").select(rs.unique_id().alias("id"), rs.hash_key("n").alias("key"))
+    )
+    first, second = frame.collect(), frame.collect()
+    assert [row.key for row in first] == [row.key for row in second]
+    assert not {row.id for row in first} & {row.id for row in second}
+    assert frame.alias("a").join(frame.alias("b").hint("broadcast"), "id").count() == 0
+    frame.write.parquet(str(tmp_path / "stored"))
+    stored = spark.read.parquet(str(tmp_path / "stored"))
+    assert stored.join(stored, "id").count() == 100
+
+
+@pytest.mark.parametrize("form", ["struct", "base64"])
+def test_a_parent_and_its_children_from_one_stamped_frame_agree(spark, tmp_path, form):
+    shuffled = spark.range(500).toDF("n").orderBy(F.rand()).repartition(3)
+    orders = rs.stamp(shuffled, "order.id", form=form)
+    orders.write.parquet(str(tmp_path / "parent"))
+    orders.withColumn("line", F.explode(F.array(F.lit(1), F.lit(2)))).write.parquet(
+        str(tmp_path / "child")
+    )
+    parent, child = (spark.read.parquet(str(tmp_path / name)) for name in ("parent", "child"))
+    assert orders.columns == ["n", "order.id"]
+    assert parent.join(child, ["order.id", "n"]).count() == 1000
+    assert orders.alias("a").join(orders.alias("b"), "order.id").count() == 500
+
+
+@pytest.mark.parametrize("tick", [2**32 - 1, 22 * 2**33 - 1])
+def test_stamp_follows_the_layout_across_ticks_and_words(spark, home, monkeypatch, tick):
+    """The positions stand in for a partition of billions of rows."""
+    monkeypatch.setenv("ROWSTAMP_CLOCK", f"@{1_609_459_200_000 + tick}")
+    places = [(0, 0), (0, 2**24 - 1), (5, 2**24), (2**30 - 1, 2**33 - 1)]
+    monkeypatch.setattr(F, "monotonically_increasing_id", lambda: F.col("position"))
+    frame = spark.createDataFrame([(part << 33 | row,) for part, row in places], "position long")
+
+    def expected(first):
+        for part, row in places:
+            bits = (
+                1 << 156
+                | 0x0A1B2C3D4E5F << 104
+                | part << 72
+                | first + (row >> 24) << 31
+                | row % 2**24
+            )
+            yield reference.id_fields(bits.to_bytes(20, "big"))
+
+    assert [row.id.asDict() for row in rs.stamp(frame).collect()] == list(expected(tick))
+    texts = [row.id for row in rs.stamp(frame, form="base64").collect()]
+    assert texts == list(map(reference.id_base64, expected(tick + 512)))
+
+
+def test_stamp_refuses_a_taken_name_and_a_stream(spark):
+    with pytest.raises(ValueError, match="a name that the frame does not have"):
+        rs.stamp(spark.range(1), "ID")
+    with pytest.raises(ValueError, match="foreachBatch"):
+        rs.stamp(spark.readStream.format("rate").load())
+
+
+def test_a_restarted_stream_repeats_no_id(spark, tmp_path):
+    source, target, state = (str(tmp_path / name) for name in ("in", "out", "state"))
+    for _ in range(2):
+        spark.range(100, numPartitions=2).toDF("n").write.mode("append").parquet(source)
+        stream = spark.readStream.schema("n long").option("maxFilesPerTrigger", 1).parquet(source)
+        writer = stream.withColumn("id", rs.unique_id()).writeStream.trigger(availableNow=True)
+        writer.start(target, format="parquet", checkpointLocation=state).awaitTermination()
+    assert distinct(spark.read.parquet(target)) == (200, 200)

@@ -2,5 +2,8 @@
 
 #[cfg(feature = "slt")]
 mod datafusion;
+mod ledger;
 mod md5;
+mod node;
+mod simulation;
 mod support;
