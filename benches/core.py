@@ -27,21 +27,23 @@ def is_unique_text(text: str) -> bool:
     return len(text) == 28 and base64.b64decode(text)[0] >> 4 == 1
 
 
-def generators() -> None:
-    table = blank(4 * ROWS)
+def generators(batch_rows: int) -> None:
+    """DataFusion's cost for each call across its FFI is fixed, so the batch size matters."""
+    table = blank(8 * ROWS, batch_rows)
+    note = "" if batch_rows == BATCH_ROWS else f", batches of {batch_rows:,}"
     peer = "DataFusion `uuid()`"
-    peers = {peer: in_datafusion(blank(ROWS), "uuid()", is_uuid)}
+    peers = {peer: in_datafusion(blank(ROWS, batch_rows), "uuid()", is_uuid)}
     compare(
-        "`unique_id()`",
+        f"`unique_id()`{note}",
         ROWS,
         in_datafusion(table, "unique_id()", is_unique_id),
-        peers | {"DuckDB `uuid()`": in_duckdb(ROWS, "uuid()", is_uuid)},
+        peers | {"DuckDB `uuid()`": in_duckdb(4 * ROWS, "uuid()", is_uuid)},
         {peer: 10, "DuckDB `uuid()`": 4},
     )
     ours = in_datafusion(table, "rng_id()", lambda id: id["base"] >> 28 == 3)
-    compare("`rng_id()`", ROWS, ours, peers, {peer: 3})
+    compare(f"`rng_id()`{note}", ROWS, ours, peers, {peer: 3})
     ours = in_datafusion(table, "id_base64(unique_id())", is_unique_text)
-    compare("`id_base64(unique_id())`", ROWS, ours, peers, {peer: 3})
+    compare(f"`id_base64(unique_id())`{note}", ROWS, ours, peers, {peer: 3})
 
 
 def decoding() -> None:
@@ -94,7 +96,8 @@ def keys(work: str, table: pa.Table, target: float) -> None:
 
 def run() -> None:
     with one_core():
-        generators()
+        generators(BATCH_ROWS)
+        generators(8 * BATCH_ROWS)
         decoding()
         keys("`hash_key` of two strings of 8 to 16 bytes", two_strings(8, 16, ROWS // 2), 6)
         keys("`hash_key` of 1 KB rows", two_strings(450, 550, ROWS // 32), 4)

@@ -111,16 +111,16 @@ def one_core() -> Iterator[None]:
         confine(allowed)
 
 
-def repeated(table: pa.Table, rows: int) -> pa.Table:
-    """`rows` rows in batches of 8,192, which go round and round those of `table`."""
-    whole = table.combine_chunks().to_batches(BATCH_ROWS)
-    batches = [pa.concat_batches([batch]) for batch in whole if len(batch) == BATCH_ROWS]
-    return pa.Table.from_batches(batches[at % len(batches)] for at in range(rows // BATCH_ROWS))
+def repeated(table: pa.Table, rows: int, batch_rows: int = BATCH_ROWS) -> pa.Table:
+    """`rows` rows in full batches, which go round and round those of `table`."""
+    whole = table.combine_chunks().to_batches(batch_rows)
+    batches = [pa.concat_batches([batch]) for batch in whole if len(batch) == batch_rows]
+    return pa.Table.from_batches(batches[at % len(batches)] for at in range(rows // batch_rows))
 
 
-def blank(rows: int) -> pa.Table:
-    """A table for generators to run over. `rows` is a multiple of 8,192."""
-    return repeated(pa.table({"n": pa.array([0] * BATCH_ROWS, pa.int8())}), rows)
+def blank(rows: int, batch_rows: int = BATCH_ROWS) -> pa.Table:
+    """A table for generators to run over. `rows` is a multiple of `batch_rows`."""
+    return repeated(pa.table({"n": pa.array([0] * batch_rows, pa.int8())}), rows, batch_rows)
 
 
 def in_datafusion(
@@ -130,9 +130,10 @@ def in_datafusion(
     import rowstamp.datafusion
     from datafusion import SessionConfig, SessionContext
 
-    context = SessionContext(SessionConfig().with_target_partitions(cores))
-    rowstamp.datafusion.register_all(context)
     batches = table.to_batches()
+    config = SessionConfig().with_target_partitions(cores)
+    context = SessionContext(config.with_batch_size(max(BATCH_ROWS, len(batches[0]))))
+    rowstamp.datafusion.register_all(context)
     context.register_record_batches("t", [batches[core::cores] for core in range(cores)])
     query = f"SELECT last_value({expression}) AS last FROM t"
     return Work(lambda: context.sql(query).to_pydict()["last"][0], check, len(table))

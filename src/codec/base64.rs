@@ -76,3 +76,15 @@ impl Base64 {
         self.engine.decode_slice(text.trim_ascii(), bytes).ok()
     }
 }
+
+/// Encodes 20-byte values that differ only in their last two bytes, the `tails`. `texts`
+/// starts with the text of one of them.
+pub fn repeat_with_tails(tails: impl Iterator<Item = u16>, texts: &mut [u8]) {
+    const DIGITS: &[u8; 64] = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+    let head: [u8; 24] = *texts.first_chunk().expect("there is a first text");
+    for (text, tail) in texts.as_chunks_mut::<28>().0.iter_mut().zip(tails) {
+        let digit = |bits: u16| DIGITS[usize::from(bits & 63)];
+        text[..24].copy_from_slice(&head);
+        text[24..].copy_from_slice(&[digit(tail >> 10), digit(tail >> 4), digit(tail << 2), b'=']);
+    }
+}

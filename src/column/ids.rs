@@ -1,7 +1,7 @@
 //! A column of IDs: the struct `base, i0, i1, …`.
 
 use std::cell::RefCell;
-use std::ops::Range;
+use std::ops::{BitOr, BitXor, Range};
 use std::sync::Arc;
 use std::thread::LocalKey;
 
@@ -112,6 +112,18 @@ impl Ids {
 
     pub fn is_valid(&self, row: usize) -> bool {
         self.nulls.as_ref().is_none_or(|nulls| nulls.is_valid(row))
+    }
+
+    /// The `i1` of `rows`, if their IDs have 160 bits and differ only in the last 16.
+    pub fn last_words_if_alike(&self, rows: Range<usize>) -> Option<&[i64]> {
+        fn differences<T: Copy + Default + BitOr<Output = T> + BitXor<Output = T>>(all: &[T]) -> T {
+            all.iter().fold(T::default(), |bits, &one| bits | (one ^ all[0]))
+        }
+        let [i0, i1] = &self.words[..] else { return None };
+        let alike = differences(&i1[rows.clone()]) >> 16 == 0
+            && differences(&i0[rows.clone()]) == 0
+            && differences(&self.base[rows.clone()]) == 0;
+        alike.then(|| &i1[rows])
     }
 
     /// Writes the bytes of each ID in `rows`, `stride` apart.

@@ -9,7 +9,7 @@ use arrow_schema::DataType;
 use super::usual_id;
 use crate::Result;
 use crate::codec::base32;
-use crate::codec::base64::Base64;
+use crate::codec::base64::{self, Base64};
 use crate::column::ids::{self, Ids, IdsFromBytes};
 use crate::column::{Bytes, TILE, build, layout, tiles};
 use crate::function::{Call, Function, Kind, Need, Param, Plan, Volatility};
@@ -146,21 +146,20 @@ fn id_len(call: &Call) -> Result<usize> {
     Ok(byte_len(words))
 }
 
-/// Text of `width` characters an ID, which `encode` makes from IDs' bytes, `stride` apart.
+/// Text of `width` characters an ID, which `encode` writes a tile at a time. It gets
+/// scratch space, at first zero, for the tile's bytes to lie `stride` apart.
 #[inline]
 fn encode_tiles(
     columns: &[ArrayRef],
     stride: usize,
     width: usize,
-    encode: impl Fn(&[u8], &mut [u8]),
+    encode: impl Fn(&Ids, Range<usize>, &mut [u8], &mut [u8]),
 ) -> Result<ArrayRef> {
     let ids = Ids::read(columns)?;
     build::ascii(ids.rows(), width, ids.nulls.clone(), |text| {
-        let mut bytes = vec![0; ids.rows().min(TILE) * stride];
+        let mut scratch = vec![0; ids.rows().min(TILE) * stride];
         for (tile, text) in tiles(ids.rows()).zip(text.chunks_mut(TILE * width)) {
-            let bytes = &mut bytes[..tile.len() * stride];
-            ids.write_bytes(tile, stride, bytes);
-            encode(bytes, text);
+            encode(&ids, tile.clone(), &mut scratch[..tile.len() * stride], text);
         }
         Ok(())
     })
@@ -168,8 +167,18 @@ fn encode_tiles(
 
 fn id_base64(call: &Call) -> Result<Plan> {
     let codec = Base64::new(id_len(call)?);
+    let (stride, width) = (codec.stride(), codec.text_len());
     Ok(Plan::new(DataType::Utf8, move |columns, _| {
-        encode_tiles(columns, codec.stride(), codec.text_len(), |ids, text| codec.encode(ids, text))
+        encode_tiles(columns, stride, width, |ids, tile, bytes, text| {
+            // Fresh unique IDs mostly differ in their last two bytes alone.
+            let Some(last_words) = ids.last_words_if_alike(tile.clone()) else {
+                ids.write_bytes(tile, stride, bytes);
+                return codec.encode(bytes, text);
+            };
+            ids.write_bytes(tile.start..tile.start + 1, stride, bytes);
+            codec.encode(&bytes[..stride], &mut text[..width]);
+            base64::repeat_with_tails(last_words.iter().map(|&word| word as u16), text);
+        })
     }))
 }
 
@@ -177,8 +186,9 @@ fn id_base32(call: &Call) -> Result<Plan> {
     let len = id_len(call)?;
     let width = base32::text_len(len);
     Ok(Plan::new(DataType::Utf8, move |columns, _| {
-        encode_tiles(columns, len, width, |ids, text| {
-            let pairs = ids.chunks_exact(len).zip(text.chunks_exact_mut(width));
+        encode_tiles(columns, len, width, |ids, tile, bytes, text| {
+            ids.write_bytes(tile, len, bytes);
+            let pairs = bytes.chunks_exact(len).zip(text.chunks_exact_mut(width));
             pairs.for_each(|(id, text)| base32::encode(id, text));
         })
     }))

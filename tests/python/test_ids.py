@@ -122,6 +122,16 @@ def test_a_sliced_id_column_and_its_fields_give_one_text():
     assert rowstamp.id_base64(*ids.flatten()).to_pylist() == expected
 
 
+@pytest.mark.parametrize("bit", [0, 15, 16, 63, 64, 127, 128, 159])
+def test_ids_that_count_up_have_their_own_text_even_if_one_stands_out(bit):
+    first = random.Random(1).getrandbits(159) | 0xF000
+    numbers = list(range(first, first + 6000))
+    numbers[3000] ^= 1 << bit
+    ids = [reference.id_fields(number.to_bytes(20, "big")) for number in numbers]
+    texts = rowstamp.id_base64(pa.array(ids, id_type(2))).to_pylist()
+    assert texts == list(map(reference.id_base64, ids))
+
+
 def test_a_null_field_makes_a_null_id():
     ids = pa.array([{"base": 0x7000_0002, "i0": None, "i1": 1}], id_type(2))
     for function in (rowstamp.id_base64, rowstamp.id_type, rowstamp.id_parts, rowstamp.id_raw_type):

@@ -117,7 +117,7 @@ def test_a_column_from_another_application_is_refused(shipping):
 
 
 def test_a_delta_merge_keeps_one_row_and_one_id_for_each_key(tmp_path):
-    python = str(environments.python_with("delta", "delta-spark==4.4.1", "pyspark[sql]==4.2.1"))
+    python = str(environments.python_with("delta", "delta-spark==4.4.1", "pyspark[sql]==4.2.0"))
     package = str(Path(rowstamp.__file__).parents[1])
     found = drive(
         "delta_merge.py",

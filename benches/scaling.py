@@ -1,0 +1,92 @@
+"""More cores, more rows, and the start."""
+
+from __future__ import annotations
+
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+from core import ROWS, is_unique_id, is_unique_text, is_uuid, two_strings
+from harness import ROUNDS, Work, blank, in_datafusion
+
+COMPARES = False
+
+
+def seconds(work: Work) -> float:
+    start = time.perf_counter()
+    outcome = work.run()
+    elapsed = time.perf_counter() - start
+    assert work.check(outcome)
+    return elapsed
+
+
+def cores() -> None:
+    strings = two_strings(8, 16, ROWS)
+    queries = {
+        "unique_id()": (blank(16 * ROWS), is_unique_id),
+        "id_base64(unique_id())": (blank(8 * ROWS), is_unique_text),
+        "uuid()": (blank(2 * ROWS), is_uuid),
+        "hash_key(a, b)": (strings, lambda key: len(key) == 16),
+        "md5(concat_ws('-', a, b))": (strings[: ROWS // 2], lambda key: len(key) == 32),
+    }
+    print("| In DataFusion | Gain from a second core (range) |\n|---|--:|")
+    for expression, (table, check) in queries.items():
+        one, two = (in_datafusion(table, expression, check, count) for count in (1, 2))
+        gains = sorted([seconds(one) / seconds(two) for _ in range(1 + ROUNDS)][1:])
+        print(
+            f"| `{expression}` | {statistics.median(gains):.2f}× ({gains[0]:.2f}–{gains[-1]:.2f}) |"
+        )
+
+
+def measured(*arguments: object) -> tuple[float, float]:
+    """The seconds and peak MB of a new Python process.
+
+    A small process starts it, because Linux counts the parent's memory at the fork as the child's.
+    """
+    meter = (
+        "import resource, subprocess, sys, time; start = time.perf_counter(); "
+        "subprocess.run(sys.argv[1:], check=True, capture_output=True); "
+        "print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+    )
+    command = [sys.executable, "-c", meter, sys.executable, *map(str, arguments)]
+    elapsed, peak = map(float, subprocess.check_output(command).split())
+    return elapsed, peak / (1e6 if sys.platform == "darwin" else 1e3)
+
+
+def rows(folder: Path) -> None:
+    million = two_strings(8, 16, 1 << 20)[:1_000_000].append_column("n", pa.arange(0, 1_000_000))
+    source, target = folder / "in.parquet", folder / "out.parquet"
+    print("\n| `rowstamp stamp`, Parquet to Parquet | Seconds | Peak MB |\n|---|--:|--:|")
+    for millions in (1, 10, 100):
+        with pq.ParquetWriter(source, million.schema) as writer:
+            for _ in range(millions):
+                writer.write_table(million)
+        elapsed, peak = measured("-m", "rowstamp", "stamp", source, target)
+        assert pq.read_metadata(target).num_rows == millions * 1_000_000
+        target.unlink()
+        print(f"| {millions} million rows | {elapsed:.1f} | {peak:.0f} |", flush=True)
+
+
+def start() -> None:
+    programs = "import pyarrow", "import rowstamp; assert len(rowstamp.unique_id(1)) == 1"
+    pairs = [[1000 * measured("-c", program)[0] for program in programs] for _ in range(21)]
+    extra = sorted(ours - theirs for theirs, ours in pairs)
+    print(
+        f"\n`import rowstamp` and the first ID take {statistics.median(extra):.0f} ms more "
+        f"({extra[0]:.0f} to {extra[-1]:.0f}) than the "
+        f"{statistics.median(theirs for theirs, _ in pairs):.0f} ms of `import pyarrow`. "
+        "The target is at most 50 ms more."
+    )
+
+
+def run() -> None:
+    cores()
+    with tempfile.TemporaryDirectory(dir=os.environ["ROWSTAMP_HOME"]) as folder:
+        rows(Path(folder))
+    start()
