@@ -28,12 +28,15 @@ else:
 def declaration(param: _native.Param) -> str:
     if param.kind in ("text", "int"):
         hint = "str" if param.kind == "text" else "int"
+        if param.name == "namespace":
+            hint += " | UUID"
         if param.required:
             return f"{param.name}: {hint}"
         return f"{param.name}: {hint}{' | None' * (param.default is None)} = {param.default!r}"
     return {
         "column": f"{param.name}: ColumnLike",
         "columns": f"*{param.name}: ColumnLike",
+        "text_list": f"{param.name}: Collection[str]",
         "named_columns": f"*{param.name}: ColumnLike | Mapping[str, ColumnLike], "
         "**by_name: ColumnLike",
     }[param.kind]
@@ -78,10 +81,12 @@ def wrapper(function: _native.Function, engine: str) -> str:
 def module(engine: str) -> str:
     functions = [function for _, family in _native.catalogue() for function in family]
     has_names = any(param.kind == "named_columns" for one in functions for param in one.params)
-    naming = "from collections.abc import Mapping\n\nfrom rowstamp._catalogue import named\n"
+    naming = "from rowstamp._catalogue import named\n"
     source = "\n".join(
         [
             f'"""{NOTICE}"""\n',
+            f"from collections.abc import Collection{', Mapping' * has_names}",
+            "from uuid import UUID\n",
             f"{naming * has_names}from rowstamp.{engine}._call import ColumnLike, Result, call\n",
             f"__all__ = {sorted(function.name for function in functions)}\n",
             *(wrapper(function, engine) for function in functions),

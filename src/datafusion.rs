@@ -10,6 +10,7 @@ use datafusion_expr::{
     ColumnarValue, ReturnFieldArgs, ScalarFunctionArgs, ScalarUDFImpl, Signature,
 };
 
+use crate::column::layout;
 use crate::error::error;
 use crate::function::{Argument, Function, Kernel, Literal, Options, Volatility};
 use crate::process::lock;
@@ -102,9 +103,14 @@ impl Udf {
         field: &FieldRef,
         scalar: Option<&ScalarValue>,
     ) -> datafusion_common::Result<Argument> {
-        Ok(match scalar.filter(|_| self.function.takes_literal(position)) {
-            Some(scalar) => Argument::Literal(Literal::repeated_in(&scalar.to_array()?)?),
-            None => Argument::Column(Arc::clone(field)),
+        Ok(match (self.function.takes_literal(position), scalar) {
+            (true, Some(scalar)) => Argument::Literal(Literal::repeated_in(&scalar.to_array()?)?),
+            // DataFusion asks for the result's type before it folds `['a', 'b']` to a literal.
+            // No type depends on a list's items, so any will do until `run` sees them.
+            (true, None) if layout::is_list(field.data_type()) => {
+                Argument::Literal(Literal::List(vec![Literal::Text("item".into())]))
+            }
+            _ => Argument::Column(Arc::clone(field)),
         })
     }
 }

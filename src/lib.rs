@@ -43,6 +43,8 @@ pub mod ledger;
 pub mod md5;
 #[doc(hidden)]
 pub mod node;
+#[doc(hidden)]
+pub mod scheme;
 
 pub use error::{Error, ErrorKind, Result};
 

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 from typing import Any, NamedTuple
+from uuid import UUID
 
 import pyarrow as pa
 
@@ -42,10 +43,19 @@ def split(
 ) -> tuple[Call, list[Any]]:
     """Parts a Python call into its columns and the rest."""
     takes_literal = _native.function(name).takes_literal
-    literals = {at: value for at, value in enumerate(arguments) if takes_literal(at)}
+    literals = {at: _plain(value) for at, value in enumerate(arguments) if takes_literal(at)}
     columns = [value for at, value in enumerate(arguments) if at not in literals]
     given = {key: value for key, value in options.items() if value is not None}
     return Call(name, len(arguments), literals, given), columns
+
+
+def _plain(literal: object) -> object:
+    """A literal in the form that the catalogue and every engine take."""
+    if isinstance(literal, UUID):
+        return str(literal)
+    if isinstance(literal, pa.Array | pa.ChunkedArray):
+        return literal.to_pylist()
+    return list(literal) if isinstance(literal, tuple | Set) else literal
 
 
 def named(columns: Sequence[object], by_name: Mapping[str, object]) -> list[object]:

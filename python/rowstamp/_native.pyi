@@ -18,7 +18,7 @@ class _Array(Protocol):
 class Param:
     name: str
     doc: str
-    kind: Literal["column", "columns", "named_columns", "text", "int"]
+    kind: Literal["column", "columns", "named_columns", "text", "int", "text_list"]
     required: bool
     default: str | int | None
     scope: Literal["everywhere", "arrow", "spark", "driver"] | None

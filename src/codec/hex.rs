@@ -10,6 +10,12 @@ pub fn append(bytes: &[u8], text: &mut Vec<u8>) {
     text.extend(bytes.iter().flat_map(|&byte| pair(byte)));
 }
 
+/// Writes two digits for each byte at the start of `text`.
+#[inline]
+pub fn encode(bytes: &[u8], text: &mut [u8]) {
+    text.as_chunks_mut().0.iter_mut().zip(bytes).for_each(|(digits, &byte)| *digits = pair(byte));
+}
+
 /// Fills `bytes`, and says whether `text` was exactly that many pairs of digits.
 pub fn decode(text: &[u8], bytes: &mut [u8]) -> bool {
     let digit = |character: u8| char::from(character).to_digit(16);

@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
-use arrow_array::{ArrayRef, FixedSizeBinaryArray, StringArray};
+use arrow_array::{ArrayRef, FixedSizeBinaryArray, StringArray, TimestampMicrosecondArray};
 use arrow_buffer::{NullBuffer, OffsetBuffer};
+use arrow_schema::{DataType, TimeUnit};
 
 use crate::Result;
 use crate::error::error;
@@ -29,6 +30,33 @@ pub fn ascii(
     // SAFETY: ASCII is UTF-8 wherever it is cut, the offsets end at the text's length, and
     // there is a null bit for each row.
     Ok(Arc::new(unsafe { StringArray::new_unchecked(offsets, text.into(), nulls) }))
+}
+
+/// Text that `write(row, text)` appends, saying whether the row has any or is NULL.
+#[inline]
+pub fn text(
+    rows: usize,
+    mut write: impl FnMut(usize, &mut Vec<u8>) -> Result<bool>,
+) -> Result<ArrayRef> {
+    let mut text = Vec::with_capacity(rows * 12);
+    let (mut ends, mut valid) = (vec![0; rows + 1], vec![true; rows]);
+    for row in 0..rows {
+        valid[row] = write(row, &mut text)?;
+        ends[row + 1] = i32::try_from(text.len()).map_err(|_| {
+            error!(Value, "the result exceeds 2 GiB; pass at most {row} rows a batch")
+        })?;
+    }
+    Ok(Arc::new(StringArray::try_new(OffsetBuffer::new(ends.into()), text.into(), nulls(&valid))?))
+}
+
+/// The type of the times that IDs hold.
+pub fn time_type() -> DataType {
+    DataType::Timestamp(TimeUnit::Microsecond, Some("UTC".into()))
+}
+
+/// A column of `time_type`.
+pub fn times(unix_us: impl Iterator<Item = Option<i64>>) -> ArrayRef {
+    Arc::new(unix_us.collect::<TimestampMicrosecondArray>().with_data_type(time_type()))
 }
 
 /// Binary of `width` bytes a row.

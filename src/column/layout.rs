@@ -36,6 +36,14 @@ pub fn is_integer(data_type: &DataType) -> bool {
     value_type(data_type).is_integer()
 }
 
+pub fn is_list(data_type: &DataType) -> bool {
+    use DataType::{FixedSizeList, LargeList, LargeListView, List, ListView};
+    matches!(
+        value_type(data_type),
+        List(_) | LargeList(_) | ListView(_) | LargeListView(_) | FixedSizeList(..)
+    )
+}
+
 /// An encoded column's distinct values, and which of them each row has.
 pub fn encoded(array: &dyn Array) -> Result<Option<(ArrayRef, UInt64Array)>> {
     if let Some(dictionary) = array.as_any_dictionary_opt() {

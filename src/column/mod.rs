@@ -2,10 +2,13 @@
 
 pub mod build;
 mod bytes;
+pub mod fixed;
+pub mod floats;
 pub mod ids;
 pub mod key_text;
 pub mod keys;
 pub mod layout;
+pub mod names;
 
 pub use bytes::Bytes;
 

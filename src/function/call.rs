@@ -26,6 +26,7 @@ pub enum Literal {
     Null,
     Text(String),
     Int(i64),
+    List(Vec<Literal>),
     /// A value that no parameter takes, described for the error.
     Other(String),
 }
@@ -35,6 +36,9 @@ impl Literal {
     pub fn repeated_in(array: &dyn Array) -> Result<Self> {
         let first = array.slice(0, 1);
         Ok(match array.data_type() {
+            list if layout::is_list(list) && array.logical_null_count() < array.len() => {
+                Self::list_in(&layout::plain(array)?)?
+            }
             _ if first.logical_null_count() > 0 => Self::Null,
             text if layout::is_text(text) => Self::Text(
                 String::from_utf8_lossy(Bytes::new(&first)?.get(0).unwrap_or_default()).into(),
@@ -42,6 +46,17 @@ impl Literal {
             integer if layout::is_integer(integer) => Self::Int(layout::integers(&first)?.value(0)),
             other => Self::Other(other.to_string()),
         })
+    }
+
+    /// SQL writes a list as an expression, so planning cannot show that every row has the same.
+    fn list_in(lists: &dyn Array) -> Result<Self> {
+        let others = lists.len() - 1;
+        if *lists.slice(0, others) != *lists.slice(1, others) {
+            return Ok(Self::Other("a column whose rows differ".into()));
+        }
+        let (items, _) = layout::list_items(&lists.slice(0, 1))?;
+        let item = |index| Self::repeated_in(&items.slice(index, 1));
+        (0..items.len()).map(item).collect::<Result<_>>().map(Self::List)
     }
 }
 
@@ -51,6 +66,7 @@ impl Display for Literal {
             Self::Null => out.write_str("NULL"),
             Self::Text(text) => write!(out, "{:?}", text.chars().take(80).collect::<String>()),
             Self::Int(number) => number.fmt(out),
+            Self::List(_) => out.write_str("a list"),
             Self::Other(description) => description.fmt(out),
         }
     }
@@ -191,6 +207,21 @@ impl<'a> Call<'a> {
     /// An integer literal. An optional one that was left out is 0.
     pub fn int(&self, position: usize, range: RangeInclusive<i64>) -> Result<i64> {
         Ok(self.optional_int(position, range)?.unwrap_or_default())
+    }
+
+    /// The items of a literal list of text.
+    pub fn texts(&self, position: usize) -> Result<Vec<&'a str>> {
+        let refuse = |found| {
+            self.refuse(position, format!("must be one list of text for all rows, but {found}"))
+        };
+        let text = |item: &'a Literal| match item {
+            Literal::Text(text) => Ok(text.as_str()),
+            other => Err(refuse(format!("an item is {other}"))),
+        };
+        match self.literal(position) {
+            Literal::List(items) => items.iter().map(text).collect(),
+            other => Err(refuse(format!("it is {other}"))),
+        }
     }
 
     /// The prefix of an ID's field names. Empty text is no prefix.

@@ -4,6 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use arrow_array::{ArrayRef, new_empty_array};
+use arrow_schema::extension::{EXTENSION_TYPE_METADATA_KEY, EXTENSION_TYPE_NAME_KEY};
 use arrow_schema::{DataType, Field, FieldRef};
 
 use super::{Function, Volatility};
@@ -25,6 +26,13 @@ impl Plan {
         compute: impl Fn(&[ArrayRef], usize) -> Result<ArrayRef> + Send + Sync + 'static,
     ) -> Self {
         Self { field: Field::new("", output, true), compute: Box::new(compute) }
+    }
+
+    /// Marks the result as an Arrow extension type that has no parameters.
+    pub fn with_extension(mut self, name: &str) -> Self {
+        let metadata = [(EXTENSION_TYPE_NAME_KEY, name), (EXTENSION_TYPE_METADATA_KEY, "")];
+        self.field.set_metadata(metadata.map(|(key, value)| (key.into(), value.into())).into());
+        self
     }
 }
 

@@ -61,6 +61,8 @@ pub enum Kind {
     Text(Need<&'static str>),
     /// A literal.
     Int(Need<i64>),
+    /// A literal list of text.
+    TextList,
     /// A setting that SQL has no way to give. It arrives in [`Options`].
     Keyword(Setting, Scope),
 }
@@ -122,7 +124,7 @@ impl Function {
     /// Whether the argument at `position` is a literal. Kernels are given only the others.
     pub fn takes_literal(&self, position: usize) -> bool {
         match self.param_at(position).map(|param| param.kind) {
-            Some(Kind::Text(_) | Kind::Int(_)) => true,
+            Some(Kind::Text(_) | Kind::Int(_) | Kind::TextList) => true,
             Some(Kind::NamedColumns) => (position + 1 - self.positional().len()).is_multiple_of(2),
             _ => false,
         }

@@ -1,8 +1,13 @@
 //! The catalogue: one file a family, one entry a function.
 
+mod codes;
+mod geohash;
 mod make;
+mod object_id;
 mod read;
 mod text;
+mod ulid;
+mod uuid;
 mod vault;
 
 use arrow_schema::DataType;
@@ -23,6 +28,11 @@ pub static FAMILIES: &[(&str, &[Function])] = &[
     ("Text", text::FUNCTIONS),
     ("Read", read::FUNCTIONS),
     ("Vault", vault::FUNCTIONS),
+    ("UUID", uuid::FUNCTIONS),
+    ("ObjectId", object_id::FUNCTIONS),
+    ("ULID", ulid::FUNCTIONS),
+    ("Short codes and placement", codes::FUNCTIONS),
+    ("Geohash", geohash::FUNCTIONS),
 ];
 
 pub fn all() -> impl Iterator<Item = &'static Function> {

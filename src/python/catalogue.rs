@@ -103,6 +103,7 @@ impl From<&entry::Param> for Param {
             Kind::NamedColumns => ("named_columns", (true, Literal::Null)),
             Kind::Text(need) => ("text", read(need, |text| Literal::Text(text.into()))),
             Kind::Int(need) => ("int", read(need, Literal::Int)),
+            Kind::TextList => ("text_list", (true, Literal::Null)),
             Kind::Keyword(Setting::Text, _) => ("text", (false, Literal::Null)),
             Kind::Keyword(Setting::Int, _) => ("int", (false, Literal::Null)),
         };

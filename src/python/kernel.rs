@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
-use pyo3::types::{PyBool, PyInt, PyString};
+use pyo3::types::{PyBool, PyInt, PyList, PyString};
 use pyo3_arrow::{PyArray, PyField};
 
 use super::import::Column;
@@ -50,6 +50,14 @@ impl FromPyObject<'_, '_> for Literal {
         if value.is_instance_of::<PyString>() {
             return value.extract().map(Self::Text);
         }
+        if let Ok(items) = value.cast::<PyList>() {
+            // No parameter takes nested lists, and a list may contain itself.
+            let item = |item: Bound<'_, PyAny>| match item.is_instance_of::<PyList>() {
+                true => Ok(Self::List(Vec::new())),
+                false => item.extract(),
+            };
+            return items.iter().map(item).collect::<PyResult<_>>().map(Self::List);
+        }
         Ok(match value.extract() {
             Ok(number) if !value.is_instance_of::<PyBool>() => Self::Int(number),
             Err(_) if value.is_instance_of::<PyInt>() => Self::Other("beyond int64".into()),
@@ -68,6 +76,7 @@ impl<'py> IntoPyObject<'py> for &Literal {
             Literal::Null => py.None().into_bound_py_any(py),
             Literal::Text(text) | Literal::Other(text) => text.into_bound_py_any(py),
             Literal::Int(number) => number.into_bound_py_any(py),
+            Literal::List(items) => items.into_bound_py_any(py),
         }
     }
 }

@@ -1,0 +1,134 @@
+//! MongoDB's ObjectIds.
+
+use std::sync::Arc;
+
+use arrow_array::{ArrayRef, Int32Array, StructArray};
+use arrow_schema::{DataType, Field, Fields};
+
+use crate::clock::{Clock, Time};
+use crate::codec::hex;
+use crate::column::build;
+use crate::column::fixed::Fixed;
+use crate::function::{Call, Function, Kind, Param, Plan, Volatility};
+use crate::process::PerProcess;
+use crate::scheme::object_id::{self, ObjectId, Sequence};
+use crate::{Result, entropy};
+
+type ObjectIds = Fixed<12>;
+
+const ID: Param = Param::new("id", Kind::Column, "An ObjectId's 12 bytes, or its text.");
+
+pub const FUNCTIONS: &[Function] = &[
+    Function {
+        name: "object_id",
+        doc: "MongoDB's ObjectId: the second, a random value for the process, and a counter. A \
+              process never repeats one, however many it makes in a second.",
+        params: &[],
+        output: storage,
+        returns: "12 bytes",
+        volatility: Volatility::Generator,
+        nulls: "Never NULL.",
+        examples: &[("object_id() = object_id()", "false")],
+        bind: |_| {
+            Clock::from_env().map(|clock| Plan::new(storage(), move |_, rows| make(clock, rows)))
+        },
+    },
+    Function {
+        name: "object_id_to_text",
+        doc: "An ObjectId as 24 hex digits, in lower case.",
+        params: &[ID],
+        output: || DataType::Utf8,
+        returns: "text",
+        volatility: Volatility::Pure,
+        nulls: "NULL for what is no ObjectId.",
+        examples: &[("object_id_to_text(X'5E576BA988846945965B4A41')", "5e576ba988846945965b4a41")],
+        bind: |call| reader(call, DataType::Utf8, |ids| hex_of(&ids, 12, |id| id)),
+    },
+    Function {
+        name: "object_id_from_text",
+        doc: "The ObjectId that text stands for.",
+        params: &[Param::new(
+            "text",
+            Kind::Column,
+            "24 hex digits in either case, with or without `ObjectId('…')` and surrounding space.",
+        )],
+        output: storage,
+        returns: "12 bytes",
+        volatility: Volatility::Pure,
+        nulls: "NULL for what is no ObjectId.",
+        examples: &[(
+            "object_id_from_text('5E576BA988846945965B4A41')",
+            "5e576ba988846945965b4a41",
+        )],
+        bind: |call| reader(call, storage(), ObjectIds::finish),
+    },
+    Function {
+        name: "object_id_parts",
+        doc: "An ObjectId's fields. `host` and `pid` read the bytes of `random` as drivers wrote \
+              them until 2018; nothing in an ID says which layout it has.",
+        params: &[ID],
+        output: || DataType::Struct(part_fields()),
+        returns: "struct of `time` (UTC), `random` (hex), `counter`, `host` (hex) and `pid`",
+        volatility: Volatility::Pure,
+        nulls: "NULL for what is no ObjectId.",
+        examples: &[(
+            "object_id_parts('621537ee1645461234000001')",
+            "{time: 2022-02-22T19:22:22Z, random: 1645461234, counter: 1, host: 164546, pid: 4660}",
+        )],
+        bind: |call| reader(call, DataType::Struct(part_fields()), parts),
+    },
+];
+
+fn storage() -> DataType {
+    DataType::FixedSizeBinary(12)
+}
+
+fn make(clock: Clock, rows: usize) -> Result<ArrayRef> {
+    static SEQUENCE: PerProcess<Option<Sequence>> = PerProcess::new();
+    let ids = match &mut *SEQUENCE.lock() {
+        Some(sequence) => sequence,
+        unset => unset.insert(Sequence::new(u64::from_le_bytes(entropy::bytes()?))),
+    }
+    .reserve(clock.unix_ms(), rows)?;
+    build::fixed_binary(12, ids.collect::<Vec<_>>().into_flattened(), None)
+}
+
+fn reader(call: &Call, output: DataType, read: fn(ObjectIds) -> Result<ArrayRef>) -> Result<Plan> {
+    call.expect(0, "an ObjectId's 12 bytes or its text", ObjectIds::fits)?;
+    Ok(Plan::new(output, move |columns, _| read(ObjectIds::read(&columns[0], object_id::parse)?)))
+}
+
+/// The `len` bytes that `part` picks from each ID, in hex.
+fn hex_of(ids: &ObjectIds, len: usize, part: impl Fn(&ObjectId) -> &[u8]) -> Result<ArrayRef> {
+    build::ascii(ids.values().len(), 2 * len, ids.nulls.clone(), |text| {
+        let pairs = ids.values().iter().zip(text.chunks_exact_mut(2 * len));
+        pairs.for_each(|(id, text)| hex::encode(part(id), text));
+        Ok(())
+    })
+}
+
+fn part_fields() -> Fields {
+    let fields = [
+        ("time", build::time_type()),
+        ("random", DataType::Utf8),
+        ("counter", DataType::Int32),
+        ("host", DataType::Utf8),
+        ("pid", DataType::Int32),
+    ];
+    fields.into_iter().map(|(name, data_type)| Field::new(name, data_type, true)).collect()
+}
+
+fn parts(ids: ObjectIds) -> Result<ArrayRef> {
+    let numbers = |part: fn(&ObjectId) -> i32| -> ArrayRef {
+        Arc::new(Int32Array::new(ids.values().iter().map(part).collect(), ids.nulls.clone()))
+    };
+    let unix_us = |id| i64::from(object_id::unix_seconds(id)) * 1_000_000;
+    let columns = vec![
+        build::times(ids.iter().map(|id| id.map(unix_us))),
+        hex_of(&ids, 5, object_id::random)?,
+        numbers(|id| object_id::counter(id) as i32),
+        hex_of(&ids, 3, object_id::host)?,
+        numbers(|id| object_id::pid(id).into()),
+    ];
+    Ok(Arc::new(StructArray::try_new(part_fields(), columns, ids.nulls)?))
+}

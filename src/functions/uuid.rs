@@ -1,0 +1,319 @@
+//! UUIDs, and the COMBs that are made from them.
+
+use std::sync::Arc;
+
+use arrow_array::{ArrayRef, Int64Array};
+use arrow_schema::DataType;
+
+use super::{HOME, NODE, site};
+use crate::Result;
+use crate::clock::{Clock, Time};
+use crate::column::fixed::Fixed;
+use crate::column::{TILE, build, names, tiles};
+use crate::entropy::{self, Rng};
+use crate::error::error;
+use crate::function::{Call, Function, Kind, Need, Param, Plan, Volatility};
+use crate::process::PerProcess;
+use crate::scheme::comb::Layout;
+use crate::scheme::uuid::{self, Gregorian, TEXT_LEN};
+use crate::scheme::uuid_v7::Sequence;
+use crate::vault::digest::Digest;
+
+type Uuid = [u8; 16];
+type Uuids = Fixed<16>;
+
+const UUID: Param = Param::new("uuid", Kind::Column, "A UUID, its 16 bytes, or its text.");
+
+const NAMESPACE_AND_NAME: &[Param] = &[
+    Param::new(
+        "namespace",
+        Kind::Text(Need::Required),
+        "A UUID's text, or `dns`, `url`, `oid` or `x500`.",
+    ),
+    Param::new("name", Kind::Column, "Text, binary, or an integer, which counts as its digits."),
+];
+
+const LAYOUT: Param = Param::new(
+    "layout",
+    Kind::Text(Need::Default("sql_server")),
+    "`sql_server` has the time last, where SQL Server sorts by it. `time_first` sorts by time \
+     as bytes and as text.",
+);
+
+pub const FUNCTIONS: &[Function] = &[
+    Function {
+        name: "uuid_v1",
+        doc: "A UUID of the time and the node. It draws on the ledger, and so never repeats.",
+        params: &[NODE, HOME],
+        output: storage,
+        returns: "UUID",
+        volatility: Volatility::Generator,
+        nulls: "Never NULL.",
+        examples: &[("uuid_to_text(uuid_v1()) LIKE '________-____-1%'", "true")],
+        bind: |call| gregorian(call, Gregorian::v1),
+    },
+    Function {
+        name: "uuid_v3",
+        doc: "The UUID that MD5 makes of a name in a namespace.",
+        params: NAMESPACE_AND_NAME,
+        output: storage,
+        returns: "UUID",
+        volatility: Volatility::Pure,
+        nulls: "NULL if the name is.",
+        examples: &[(
+            "uuid_to_text(uuid_v3('dns', 'www.example.com'))",
+            "5df41881-3aed-3515-88a7-2f4a814cf09e",
+        )],
+        bind: |call| named(call, Digest::Md5, 3),
+    },
+    Function {
+        name: "uuid_v4",
+        doc: "A UUID of 122 bits from a cryptographic generator.",
+        params: &[],
+        output: storage,
+        returns: "UUID",
+        volatility: Volatility::Generator,
+        nulls: "Never NULL.",
+        examples: &[("uuid_to_text(uuid_v4()) LIKE '________-____-4%'", "true")],
+        bind: |_| Ok(generator(v4)),
+    },
+    Function {
+        name: "uuid_v5",
+        doc: "The UUID that SHA-1 makes of a name in a namespace.",
+        params: NAMESPACE_AND_NAME,
+        output: storage,
+        returns: "UUID",
+        volatility: Volatility::Pure,
+        nulls: "NULL if the name is.",
+        examples: &[(
+            "uuid_to_text(uuid_v5('dns', 'www.example.com'))",
+            "2ed6657d-e927-568b-95e1-2665a8aea6a2",
+        )],
+        bind: |call| named(call, Digest::Sha1, 5),
+    },
+    Function {
+        name: "uuid_v6",
+        doc: "Version 1's fields in an order that sorts by time. It draws on the ledger, and so \
+              never repeats.",
+        params: &[NODE, HOME],
+        output: storage,
+        returns: "UUID",
+        volatility: Volatility::Generator,
+        nulls: "Never NULL.",
+        examples: &[("uuid_to_text(uuid_v6()) LIKE '________-____-6%'", "true")],
+        bind: |call| gregorian(call, Gregorian::v6),
+    },
+    Function {
+        name: "uuid_v7",
+        doc: "A UUID of the Unix millisecond, a counter and random bits. Within a process each is \
+              greater than the last, even if the clock goes back.",
+        params: &[],
+        output: storage,
+        returns: "UUID",
+        volatility: Volatility::Generator,
+        nulls: "Never NULL.",
+        examples: &[("uuid_to_text(uuid_v7()) LIKE '________-____-7%'", "true")],
+        bind: |_| Clock::from_env().map(|clock| generator(move |rows| v7(clock, rows))),
+    },
+    Function {
+        name: "uuid_to_text",
+        doc: "A UUID as 36 characters, in lower case with hyphens.",
+        params: &[UUID],
+        output: || DataType::Utf8,
+        returns: "text",
+        volatility: Volatility::Pure,
+        nulls: "NULL for what is no UUID.",
+        examples: &[(
+            "uuid_to_text('{017F22E279B07CC398C4DC0C0C07398F}')",
+            "017f22e2-79b0-7cc3-98c4-dc0c0c07398f",
+        )],
+        bind: |call| reader(call, DataType::Utf8, texts),
+    },
+    Function {
+        name: "uuid_from_text",
+        doc: "The UUID that text stands for.",
+        params: &[Param::new(
+            "text",
+            Kind::Column,
+            "In either case, with or without hyphens, braces, `urn:uuid:` and surrounding space.",
+        )],
+        output: storage,
+        returns: "UUID",
+        volatility: Volatility::Pure,
+        nulls: "NULL for what is no UUID.",
+        examples: &[
+            (
+                "uuid_from_text('urn:uuid:017f22e2-79b0-7cc3-98c4-dc0c0c07398f')",
+                "017f22e279b07cc398c4dc0c0c07398f",
+            ),
+            ("uuid_from_text('not a UUID')", "NULL"),
+        ],
+        bind: |call| reader(call, storage(), Uuids::finish).map(as_uuid),
+    },
+    Function {
+        name: "uuid_time",
+        doc: "The time in a UUID of version 1, 6 or 7.",
+        params: &[UUID],
+        output: build::time_type,
+        returns: "timestamp (UTC)",
+        volatility: Volatility::Pure,
+        nulls: "NULL for other versions, and for what is no UUID.",
+        examples: &[("uuid_time('017f22e2-79b0-7cc3-98c4-dc0c0c07398f')", "2022-02-22T19:22:22Z")],
+        bind: |call| times(call, uuid::unix_us),
+    },
+    Function {
+        name: "uuid_to_int64",
+        doc: "A UUID's first eight bytes, as .NET's `BitConverter.ToInt64(guid.ToByteArray(), 0)` \
+              reads them. It is not a unique key: version 4 leaves it 60 random bits, so the odds \
+              of a collision are 0.43% at 100 million rows and 35% at a billion, and rows of \
+              version 1, 6 or 7 that were made together share one value. For a unique int64 use \
+              `sequence_id`.",
+        params: &[UUID],
+        output: || DataType::Int64,
+        returns: "int64",
+        volatility: Volatility::Pure,
+        nulls: "NULL for what is no UUID.",
+        examples: &[(
+            "uuid_to_int64('00112233-4455-4677-8899-aabbccddeeff')",
+            "5077602236747555379",
+        )],
+        bind: |call| {
+            reader(call, DataType::Int64, |uuids| {
+                let numbers = uuids.values().iter().map(uuid::to_int64).collect();
+                Ok(Arc::new(Int64Array::new(numbers, uuids.nulls)))
+            })
+        },
+    },
+    Function {
+        name: "comb_id",
+        doc: "NHibernate's COMB: a version 4 UUID in which six bytes give the time in UTC, to a \
+              300th of a second. 74 random bits remain.",
+        params: &[LAYOUT],
+        output: storage,
+        returns: "UUID",
+        volatility: Volatility::Generator,
+        nulls: "Never NULL.",
+        examples: &[("comb_time(comb_id('time_first'), 'time_first') IS NULL", "false")],
+        bind: comb_id,
+    },
+    Function {
+        name: "comb_time",
+        doc: "The time in a COMB. Nothing marks a UUID as a COMB, so one version 4 UUID in 166 \
+              gives a time by chance.",
+        params: &[UUID, LAYOUT],
+        output: build::time_type,
+        returns: "timestamp (UTC)",
+        volatility: Volatility::Pure,
+        nulls: "NULL for what cannot be a COMB.",
+        examples: &[("comb_time('919108f7-52d1-4320-9bac-ae44013f40ea')", "2022-02-22T19:22:22Z")],
+        bind: |call| {
+            let layout = call.parse(1, Layout::parse)?;
+            times(call, move |uuid| Some(layout.unix_ms(uuid)? * 1000))
+        },
+    },
+];
+
+fn storage() -> DataType {
+    DataType::FixedSizeBinary(16)
+}
+
+fn as_uuid(plan: Plan) -> Plan {
+    plan.with_extension("arrow.uuid")
+}
+
+fn generator(make: impl Fn(usize) -> Result<Vec<Uuid>> + Send + Sync + 'static) -> Plan {
+    as_uuid(Plan::new(storage(), move |_, rows| {
+        build::fixed_binary(16, make(rows)?.into_flattened(), None)
+    }))
+}
+
+fn reader(
+    call: &Call,
+    output: DataType,
+    read: impl Fn(Uuids) -> Result<ArrayRef> + Send + Sync + 'static,
+) -> Result<Plan> {
+    call.expect(0, "a UUID, its 16 bytes or its text", Uuids::fits)?;
+    Ok(Plan::new(output, move |columns, _| read(Uuids::read(&columns[0], uuid::parse)?)))
+}
+
+fn gregorian(
+    call: &Call,
+    order: impl Fn(Gregorian) -> Uuid + Send + Sync + 'static,
+) -> Result<Plan> {
+    let site = site(call)?;
+    Ok(generator(move |rows| {
+        let reserved = site.reserve(rows)?;
+        let mut uuids = Vec::with_capacity(rows);
+        for span in reserved.spans {
+            let unix_ms = span.tick.unix_ms();
+            let fields = |row| Gregorian::of_row(reserved.node, unix_ms, row, reserved.partition);
+            uuids.extend(span.rows.map(fields).map(&order));
+        }
+        Ok(uuids)
+    }))
+}
+
+fn named(call: &Call, digest: Digest, version: u8) -> Result<Plan> {
+    let namespace = call.parse(0, uuid::namespace)?;
+    call.expect(1, names::WANTED, names::accepts)?;
+    Ok(as_uuid(Plan::new(storage(), move |columns, _| {
+        let digests = names::digests(&columns[0], &namespace, digest)?;
+        let uuids = digests.chunks_exact(digest.byte_len()).map(|digest| {
+            uuid::marked(*digest.first_chunk().expect("a digest has 16 bytes or more"), version)
+        });
+        let bytes = uuids.collect::<Vec<_>>().into_flattened();
+        build::fixed_binary(16, bytes, columns[0].logical_nulls())
+    })))
+}
+
+fn v4(rows: usize) -> Result<Vec<Uuid>> {
+    let mut generator = entropy::fresh()?;
+    let (mut uuids, mut random) = (Vec::with_capacity(rows), [[0; 16]; TILE]);
+    for tile in tiles(rows) {
+        let random = &mut random[..tile.len()];
+        generator.fill_bytes(random.as_flattened_mut());
+        uuids.extend(random.iter().map(|&random| uuid::marked(random, 4)));
+    }
+    Ok(uuids)
+}
+
+fn v7(clock: Clock, rows: usize) -> Result<Vec<Uuid>> {
+    static SEQUENCE: PerProcess<Sequence> = PerProcess::new();
+    let count =
+        u32::try_from(rows).map_err(|_| error!(Value, "{rows} rows are too many a batch"))?;
+    let mut generator = entropy::fresh()?;
+    let first = SEQUENCE.lock().reserve(clock.unix_ms(), count, generator.next_u64())?;
+    let (mut uuids, mut random) = (Vec::with_capacity(rows), [[0; 4]; TILE]);
+    for tile in tiles(rows) {
+        generator.fill_bytes(random[..tile.len()].as_flattened_mut());
+        uuids.extend(
+            tile.zip(&random).map(|(row, &bits)| first.uuid(row, u32::from_be_bytes(bits))),
+        );
+    }
+    Ok(uuids)
+}
+
+fn comb_id(call: &Call) -> Result<Plan> {
+    let (layout, clock) = (call.parse(0, Layout::parse)?, Clock::from_env()?);
+    Ok(generator(move |rows| {
+        let mut uuids = v4(rows)?;
+        layout.stamp(&mut uuids, clock.unix_ms())?;
+        Ok(uuids)
+    }))
+}
+
+fn texts(uuids: Uuids) -> Result<ArrayRef> {
+    build::ascii(uuids.values().len(), TEXT_LEN, uuids.nulls.clone(), |text| {
+        uuid::write_texts(uuids.values(), text.as_chunks_mut().0);
+        Ok(())
+    })
+}
+
+fn times(
+    call: &Call,
+    unix_us: impl Fn(&Uuid) -> Option<i64> + Send + Sync + 'static,
+) -> Result<Plan> {
+    reader(call, build::time_type(), move |uuids| {
+        Ok(build::times(uuids.iter().map(|uuid| unix_us(uuid?))))
+    })
+}
