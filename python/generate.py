@@ -28,7 +28,7 @@ else:
 def declaration(param: _native.Param) -> str:
     if param.kind in ("text", "int"):
         hint = "str" if param.kind == "text" else "int"
-        if param.name == "namespace":
+        if param.name == "namespace":  # `split` turns a UUID into its text.
             hint += " | UUID"
         if param.required:
             return f"{param.name}: {hint}"

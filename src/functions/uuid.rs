@@ -8,6 +8,7 @@ use arrow_schema::DataType;
 use super::{HOME, NODE, site};
 use crate::Result;
 use crate::clock::{Clock, Time};
+use crate::codec::uuid_text::{self, TEXT_LEN};
 use crate::column::fixed::Fixed;
 use crate::column::{TILE, build, names, tiles};
 use crate::entropy::{self, Rng};
@@ -15,7 +16,7 @@ use crate::error::error;
 use crate::function::{Call, Function, Kind, Need, Param, Plan, Volatility};
 use crate::process::PerProcess;
 use crate::scheme::comb::Layout;
-use crate::scheme::uuid::{self, Gregorian, TEXT_LEN};
+use crate::scheme::uuid::{self, Gregorian};
 use crate::scheme::uuid_v7::Sequence;
 use crate::vault::digest::Digest;
 
@@ -267,14 +268,7 @@ fn named(call: &Call, digest: Digest, version: u8) -> Result<Plan> {
 }
 
 fn v4(rows: usize) -> Result<Vec<Uuid>> {
-    let mut generator = entropy::fresh()?;
-    let (mut uuids, mut random) = (Vec::with_capacity(rows), [[0; 16]; TILE]);
-    for tile in tiles(rows) {
-        let random = &mut random[..tile.len()];
-        generator.fill_bytes(random.as_flattened_mut());
-        uuids.extend(random.iter().map(|&random| uuid::marked(random, 4)));
-    }
-    Ok(uuids)
+    entropy::blocks(rows, |random| uuid::marked(random, 4))
 }
 
 fn v7(clock: Clock, rows: usize) -> Result<Vec<Uuid>> {
@@ -304,7 +298,7 @@ fn comb_id(call: &Call) -> Result<Plan> {
 
 fn texts(uuids: Uuids) -> Result<ArrayRef> {
     build::ascii(uuids.values().len(), TEXT_LEN, uuids.nulls.clone(), |text| {
-        uuid::write_texts(uuids.values(), text.as_chunks_mut().0);
+        uuid_text::encode(uuids.values(), text.as_chunks_mut().0);
         Ok(())
     })
 }

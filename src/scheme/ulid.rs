@@ -42,17 +42,24 @@ impl Sequence {
 
 /// Writes `first` and the ULIDs that follow it.
 pub fn write_texts(first: u128, texts: &mut [[u8; TEXT_LEN]]) {
-    let digit = |bits: u128| base32::ALPHABET[bits as usize % 32];
-    let mut text = [0; TEXT_LEN];
-    for (row, out) in texts.iter_mut().enumerate() {
-        let ulid = first + row as u128;
-        // All but the last two characters hold for 1,024 rows.
-        if row == 0 || ulid.is_multiple_of(1024) {
-            text = std::array::from_fn(|place| digit(ulid >> (5 * (TEXT_LEN - 1 - place))));
-        }
-        *out = text;
-        [out[TEXT_LEN - 2], out[TEXT_LEN - 1]] = [digit(ulid >> 5), digit(ulid)];
+    let (mut ulid, mut texts) = (first, texts);
+    while !texts.is_empty() {
+        // Within a run only the last character changes.
+        let last_digits = &base32::ALPHABET[ulid as usize % 32..];
+        let (run, rest) = texts.split_at_mut(last_digits.len().min(texts.len()));
+        run.fill(text(ulid));
+        run.iter_mut().zip(last_digits).for_each(|(text, &digit)| text[TEXT_LEN - 1] = digit);
+        (ulid, texts) = (ulid.wrapping_add(run.len() as u128), rest);
     }
+}
+
+fn text(ulid: u128) -> [u8; TEXT_LEN] {
+    // The encoder pads at the end, and a ULID at the start. Twenty bytes need no padding.
+    let (mut bytes, mut text) = ([0; 20], [0; 32]);
+    bytes[4..].copy_from_slice(&ulid.to_be_bytes());
+    base32::encode(&bytes, &mut text);
+    let [_, _, _, _, _, _, text @ ..] = text;
+    text
 }
 
 /// Reads 26 characters of Crockford's base32 that fit 128 bits.

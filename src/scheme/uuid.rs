@@ -3,12 +3,10 @@
 use uuid::{Builder, Bytes, Uuid, Variant};
 
 use crate::Result;
-use crate::codec::hex;
+use crate::codec::uuid_text::TEXT_LEN;
 use crate::error::error;
 use crate::id::unique::ROWS_PER_TICK;
 use crate::node::Node;
-
-pub const TEXT_LEN: usize = 36;
 
 /// 1970, in intervals of 100 ns since 1582-10-15.
 const UNIX_EPOCH: u64 = 122_192_928_000_000_000;
@@ -18,7 +16,7 @@ const SEQUENCE_BITS: u32 = 14;
 /// Overwrites the six bits that give the version and the variant.
 #[inline(always)]
 pub fn marked(bytes: Bytes, version: u8) -> Bytes {
-    // Masks over the whole, not stores to two bytes, so that loops over it vectorize.
+    // Masks over whole words take half the time of stores to two bytes.
     let at = |byte: u32, bits: u8| u128::from(bits) << (8 * byte);
     let cleared = u128::from_le_bytes(bytes) & !(at(6, 0xf0) | at(8, 0xc0));
     (cleared | at(6, version << 4) | at(8, 0x80)).to_le_bytes()
@@ -122,22 +120,4 @@ pub fn namespace(text: &str) -> Result<Bytes> {
         let shown: String = text.chars().take(80).collect();
         error!(Argument, "{shown:?} is no namespace; give a UUID, or dns, url, oid or x500")
     })
-}
-
-/// Writes each UUID in lower case, with hyphens.
-pub fn write_texts(uuids: &[Bytes], texts: &mut [[u8; TEXT_LEN]]) {
-    // The digits of many UUIDs are made in one loop, which vectorizes.
-    const GROUP: usize = 64;
-    let mut digits = [[0; 32]; GROUP];
-    for (uuids, texts) in uuids.chunks(GROUP).zip(texts.chunks_mut(GROUP)) {
-        hex::encode(uuids.as_flattened(), digits.as_flattened_mut());
-        for (digits, text) in digits.iter().zip(texts) {
-            text[..8].copy_from_slice(&digits[..8]);
-            text[9..13].copy_from_slice(&digits[8..12]);
-            text[14..18].copy_from_slice(&digits[12..16]);
-            text[19..23].copy_from_slice(&digits[16..20]);
-            text[24..].copy_from_slice(&digits[20..]);
-            [text[8], text[13], text[18], text[23]] = [b'-'; 4];
-        }
-    }
 }
