@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from typing import Any
+import re
+from collections.abc import Callable, Iterator
+from datetime import datetime, timedelta, timezone
+from typing import Any, TypeAlias
+from uuid import UUID
 
 import pyarrow as pa
 
@@ -13,46 +16,144 @@ from rowstamp.errors import DataError
 
 MAX_LENGTH = 65_536
 
+Reading: TypeAlias = dict[str, object]
 
-def explain(text: str) -> list[dict[str, object]]:
+UUID_VERSIONS = {
+    1: "time and node",
+    2: "DCE security",
+    3: "MD5 of a name",
+    4: "random",
+    5: "SHA-1 of a name",
+    6: "time and node, sortable",
+    7: "Unix time and random",
+    8: "custom",
+}
+DIGESTS = {32: "MD5", 40: "SHA-1", 64: "SHA-256"}
+
+
+def explain(text: str) -> list[Reading]:
     """Each reading of `text`, as facts by name. Text with no reading is an error."""
     if len(text) > MAX_LENGTH:
         raise DataError(f"no ID is longer than {MAX_LENGTH} characters")
-    readings, faults = [], []
-    for form, ids in _decodings(text.strip()):
+    readings: list[Reading] = []
+    faults = []
+    for reader in READERS if text.isascii() else []:
         try:
-            readings.append(_facts(form, ids))
+            readings.extend(reader(text.strip()))
         except DataError as fault:
             faults.append(fault)
     if not readings:
-        raise faults[0] if faults else DataError(f"{text[:80]!r} is no ID in base64, base32 or hex")
+        raise faults[0] if faults else DataError(f"{text[:80]!r} is no ID that rowstamp knows")
     return readings
 
 
-def _decodings(text: str) -> Iterator[tuple[str, Result]]:
+def _base64(text: str) -> Iterator[Reading]:
+    return _id("base64", f.id_from_base64, text, len(text.rstrip("=")) * 6)
+
+
+def _base32(text: str) -> Iterator[Reading]:
+    return _id("base32", f.id_from_base32, text, len(text.replace("-", "")) * 5)
+
+
+def _hex(text: str) -> Iterator[Reading]:
     try:
         raw = bytes.fromhex(text)
     except ValueError:
         raw = b""
-    candidates = [
-        ("base64", f.id_from_base64, text, len(text.rstrip("=")) * 6),
-        ("base32", f.id_from_base32, text, len(text.replace("-", "")) * 5),
-        ("hex", f.id_from_bytes, raw, len(raw) * 8),
-    ]
-    for form, decode, value, bits in candidates:
-        if 1 <= (words := bits // 64) <= 4096:
-            ids = decode(pa.array([value]), words)
-            if ids.null_count == 0:
-                yield form, ids
+    return _id("hex", f.id_from_bytes, raw, len(raw) * 8)
 
 
-def _facts(form: str, ids: Result) -> dict[str, object]:
+def _id(form: str, decode: Callable[..., Result], value: object, bits: int) -> Iterator[Reading]:
+    if not 1 <= (words := bits // 64) <= 4096 or (ids := decode([value], words)).null_count:
+        return
     parts, fields = _only(f.id_parts(ids)), _only(ids)
     if parts["node"] is None and fields["base"] & 0x0FFF_FFFF != len(fields) - 1:
         raise DataError(f"this is no ID: read as {form}, its first four bytes give another length")
     texts = {"base64": _only(f.id_base64(ids)), "base32": _only(f.id_base32(ids))}
-    return {"read as": form, **parts, **fields, **texts}
+    yield {"read as": form, **parts, **fields, **texts}
+
+
+def _uuid(text: str) -> Iterator[Reading]:
+    if (canonical := _only(f.uuid_to_text([text]))) is None:
+        return
+    uuid = UUID(canonical)
+    special = {0: "nil", 2**128 - 1: "max"}.get(uuid.int, "not of RFC 9562")
+    facts: Reading = {
+        "read as": "UUID",
+        "version": uuid.version,
+        "kind": UUID_VERSIONS.get(uuid.version or 0, special),
+        "time": _only(f.uuid_time([text])),
+    }
+    if uuid.version in (1, 6):
+        facts |= {"node": uuid.bytes[10:].hex(":"), "clock sequence": uuid.clock_seq}
+    yield facts | {"text": canonical}
+
+
+def _comb(text: str) -> Iterator[Reading]:
+    for layout in ("sql_server", "time_first"):
+        if time := _only(f.comb_time([text], layout)):
+            yield {"read as": "COMB", "layout": layout, "time": time}
+
+
+def _ulid(text: str) -> Iterator[Reading]:
+    if parts := _only(f.ulid_parts([text])):
+        yield {"read as": "ULID", **parts}
+
+
+def _object_id(text: str) -> Iterator[Reading]:
+    if parts := _only(f.object_id_parts([text])):
+        older = {"host": parts.pop("host"), "pid": parts.pop("pid")}
+        yield {"read as": "ObjectId", **parts}
+        yield {"read as": "ObjectId from before 2018", **parts, "random": None, **older}
+
+
+def _hash_key(text: str) -> Iterator[Reading]:
+    if len(text) in DIGESTS and re.fullmatch("[0-9a-fA-F]+", text):
+        yield {"read as": "hash key", "digest": DIGESTS[len(text)]}
+
+
+def _base62(text: str) -> Iterator[Reading]:
+    if (number := _only(f.from_base62([text]))) is not None:
+        yield {"read as": "base62", "number": number}
+
+
+def _sharded_base62(text: str) -> Iterator[Reading]:
+    shard, number = f.from_base62([text[:1], text[1:]]).to_pylist()
+    if text.isalnum() and number is not None:
+        yield {"read as": "base62 after a shard prefix", "shard": shard, "number": number}
+
+
+def _geohash(text: str) -> Iterator[Reading]:
+    if centre := _only(f.geohash_decode([text])):
+        yield {"read as": "geohash", **centre}
+
+
+READERS: list[Callable[[str], Iterator[Reading]]] = [
+    _base64,
+    _base32,
+    _hex,
+    _uuid,
+    _comb,
+    _ulid,
+    _object_id,
+    _hash_key,
+    _base62,
+    _sharded_base62,
+    _geohash,
+]
 
 
 def _only(column: Result) -> Any:
-    return column[0].as_py()
+    return _plain(column[0])
+
+
+def _plain(value: pa.Scalar) -> Any:
+    if value.is_valid and isinstance(value, pa.StructScalar):
+        return {name: _plain(field) for name, field in value.items()}
+    if value.is_valid and isinstance(value, pa.TimestampScalar):
+        try:
+            return datetime.fromtimestamp(0, timezone.utc) + timedelta(microseconds=value.value)
+        except OverflowError:
+            # 48 bits of milliseconds reach the year 10889, and Python's times only 9999.
+            return f"{value.value // 1000} ms after 1970"
+    return value.as_py()

@@ -5,5 +5,6 @@ mod datafusion;
 mod ledger;
 mod md5;
 mod node;
+mod scheme;
 mod simulation;
 mod support;
