@@ -7,9 +7,8 @@ from collections.abc import Callable
 from typing import Any
 
 import pyarrow as pa
-from harness import Work, blank, compare, in_datafusion, in_duckdb, one_core, repeated
-
 import rowstamp
+from harness import Work, blank, compare, in_datafusion, in_duckdb, one_core, repeated
 
 ROWS = 1 << 22
 

@@ -93,7 +93,10 @@ pub const FUNCTIONS: &[Function] = &[
         returns: "text",
         volatility: Volatility::Pure,
         nulls: "NULL if the key is.",
-        examples: &[("ring_owner('key1', ['a', 'b', 'c'])", "c")],
+        examples: &[(
+            "ring_owner('key1', (SELECT array_agg(column1) FROM (VALUES ('a'), ('b'), ('c'))))",
+            "c",
+        )],
         bind: ring_owner,
     },
 ];

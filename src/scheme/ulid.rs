@@ -28,7 +28,7 @@ impl Sequence {
         let (base, step) = match self.0.filter(|&last| unix_ms(last) >= now_ms) {
             Some(last) => (last, 1),
             None => {
-                (u128::from(unix_ms_48(now_ms)?) << RANDOM_BITS | random % (1 << RANDOM_BITS), 0)
+                ((u128::from(unix_ms_48(now_ms)?) << RANDOM_BITS) + random % (1 << RANDOM_BITS), 0)
             }
         };
         let last = base.checked_add(step + rows as u128 - 1);
