@@ -10,8 +10,8 @@ use crate::Result;
 use crate::clock::{Clock, Time};
 use crate::codec::uuid_text::{self, TEXT_LEN};
 use crate::column::fixed::Fixed;
-use crate::column::{TILE, build, names, tiles};
-use crate::entropy::{self, Rng};
+use crate::column::{build, names};
+use crate::entropy;
 use crate::error::error;
 use crate::function::{Call, Function, Kind, Need, Param, Plan, Volatility};
 use crate::process::PerProcess;
@@ -275,16 +275,11 @@ fn v7(clock: Clock, rows: usize) -> Result<Vec<Uuid>> {
     static SEQUENCE: PerProcess<Sequence> = PerProcess::new();
     let count =
         u32::try_from(rows).map_err(|_| error!(Value, "{rows} rows are too many a batch"))?;
-    let mut generator = entropy::fresh()?;
-    let first = SEQUENCE.lock().reserve(clock.unix_ms(), count, generator.next_u64())?;
-    let (mut uuids, mut random) = (Vec::with_capacity(rows), [[0; 4]; TILE]);
-    for tile in tiles(rows) {
-        generator.fill_bytes(random[..tile.len()].as_flattened_mut());
-        uuids.extend(
-            tile.zip(&random).map(|(row, &bits)| first.uuid(row, u32::from_be_bytes(bits))),
-        );
-    }
-    Ok(uuids)
+    let random = entropy::blocks(1 + rows.div_ceil(4), |block| block)?;
+    let start = u128::from_le_bytes(random[0]) as u64;
+    let first = SEQUENCE.lock().reserve(clock.unix_ms(), count, start)?;
+    let tails = random[1..].as_flattened().as_chunks().0[..rows].iter().enumerate();
+    Ok(tails.map(|(row, &tail)| first.uuid(row, u32::from_be_bytes(tail))).collect())
 }
 
 fn comb_id(call: &Call) -> Result<Plan> {
