@@ -126,7 +126,7 @@ fn version_7_moves_to_the_next_millisecond_when_its_counter_is_full() {
 
 #[test]
 fn both_ways_to_write_a_uuid_agree_with_the_uuid_crate() {
-    let bytes = Dice::new(3).bytes(16 * 500);
+    let bytes = Dice::new(3).bytes(16 * 501);
     let uuids = bytes.as_chunks().0;
     for encode in [uuid_text::encode, uuid_text::encode_portably] {
         let mut texts = vec![[0; uuid_text::TEXT_LEN]; uuids.len()];
