@@ -3,7 +3,7 @@ BIN := $(CURDIR)/.venv/bin
 PIP := $(BIN)/pip install --quiet --disable-pip-version-check
 LOCK := .ci/requirements.txt
 
-.PHONY: demo test test-rust test-python lint bench build generate lock
+.PHONY: demo test test-rust test-python test-arm lint bench build generate lock
 
 demo: build
 	$(BIN)/python notebooks/flights.py
@@ -15,6 +15,13 @@ test-rust:
 
 test-python: build .venv/test
 	$(BIN)/pytest
+
+# MD5's NEON tier and the rest of the engine, under qemu-user. It needs the Rust target, and
+# Debian's gcc-aarch64-linux-gnu, libc6-dev-arm64-cross and qemu-user.
+test-arm:
+	CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER=aarch64-linux-gnu-gcc \
+	CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUNNER='qemu-aarch64 -L /usr/aarch64-linux-gnu' \
+	SCHEDULES=200 cargo test --locked --target aarch64-unknown-linux-gnu --test rust
 
 lint: build .venv/test
 	cargo fmt --check

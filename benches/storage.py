@@ -28,7 +28,7 @@ def run() -> None:
         "`rng_id`, struct": (rowstamp.rng_id(ROWS), "DELTA_BINARY_PACKED"),
         "`hash_key`": (rowstamp.hash_key(pa.arange(0, ROWS)), "PLAIN"),
         "`uuid_v7`": (rowstamp.uuid_v7(ROWS), "DELTA_BYTE_ARRAY"),
-        "`uuid_v4`, text": (rowstamp.uuid_text(rowstamp.uuid_v4(ROWS)), "DELTA_BYTE_ARRAY"),
+        "`uuid_v4`, text": (rowstamp.uuid_to_text(rowstamp.uuid_v4(ROWS)), "DELTA_BYTE_ARRAY"),
     }
     print("| Column | pyarrow's defaults | zstd | zstd, delta encoded |\n|---|--:|--:|--:|")
     for name, (column, encoding) in columns.items():

@@ -2,14 +2,13 @@
 
 use std::sync::Mutex;
 
-use arrow_buffer::ScalarBuffer;
 use arrow_schema::DataType;
 
 use super::vault::KeyOf;
 use super::{HOME, NODE, PREFIX, site, usual_id};
 use crate::column::ids::{self, Ids, same_base, same_word};
 use crate::column::layout;
-use crate::entropy::{self, Generator, Rng};
+use crate::entropy::{self, Rng};
 use crate::function::{Call, Function, Kind, Param, Plan, Scope, Setting, Volatility};
 use crate::id::unique::Author;
 use crate::id::writer::Span;
@@ -127,27 +126,21 @@ fn rng_id(call: &Call) -> Result<Plan> {
     let seed = call.int_option("seed", i64::MIN..=i64::MAX)?;
     let seeded = seed.map(|seed| Mutex::new(entropy::seeded(seed as u64, stream)));
     Ok(Plan::new(DataType::Struct(fields.clone()), move |_, rows| {
-        let words = match &seeded {
-            Some(generator) => random_words(&mut process::lock(generator), rows),
-            None => random_words(&mut entropy::fresh()?, rows),
+        let bits = match &seeded {
+            // Each row takes the next 16 bytes, so a seed's IDs do not depend on the batch size.
+            Some(generator) => {
+                let mut bits = vec![[0; 16]; rows];
+                process::lock(generator).fill_bytes(bits.as_flattened_mut());
+                bits
+            }
+            None => entropy::blocks(rows, |block| block)?,
+        };
+        let word = |shift: u32| {
+            bits.iter().map(|&row| (u128::from_le_bytes(row) >> shift) as i64).collect()
         };
         let base = same_base(IdType::Random.base(USUAL_WORDS), rows);
-        Ids { base, words, nulls: None }.finish(&fields)
+        Ids { base, words: vec![word(0), word(64)], nulls: None }.finish(&fields)
     }))
-}
-
-/// Each row takes the next 16 bytes, so a seed's IDs do not depend on the batch size.
-fn random_words(generator: &mut Generator, rows: usize) -> Vec<ScalarBuffer<i64>> {
-    let mut words = [Vec::with_capacity(rows), Vec::with_capacity(rows)];
-    let mut bits = [[[0; 8]; 2]; 256];
-    for start in (0..rows).step_by(bits.len()) {
-        let bits = &mut bits[..(rows - start).min(256)];
-        generator.fill_bytes(bits.as_flattened_mut().as_flattened_mut());
-        for (index, words) in words.iter_mut().enumerate() {
-            words.extend(bits.iter().map(|row| i64::from_le_bytes(row[index])));
-        }
-    }
-    words.map(Into::into).into()
 }
 
 fn field_id(call: &Call) -> Result<Plan> {
