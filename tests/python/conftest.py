@@ -5,6 +5,8 @@ import engines
 import pytest
 from support import NODE
 
+pytest_plugins = ["servers"]
+
 
 @pytest.fixture(scope="session", autouse=True)
 def own_home(tmp_path_factory):
