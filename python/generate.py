@@ -85,6 +85,7 @@ def module(engine: str) -> str:
     source = "\n".join(
         [
             f'"""{NOTICE}"""\n',
+            "from __future__ import annotations\n",
             f"from collections.abc import Collection{', Mapping' * has_names}",
             "from uuid import UUID\n",
             f"{naming * has_names}from rowstamp.{engine}._call import ColumnLike, Result, call\n",

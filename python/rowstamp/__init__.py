@@ -9,6 +9,7 @@ import warnings
 from types import ModuleType
 
 from rowstamp import _native
+from rowstamp import vault as vault
 from rowstamp._audit import Audit as Audit
 from rowstamp._audit import audit as audit
 from rowstamp._native import __version__ as __version__

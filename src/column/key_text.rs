@@ -1,59 +1,80 @@
-//! The text that each Arrow type has in a default key.
+//! The text that each Arrow type has in a key.
 
 use arrow_array::cast::AsArray;
 use arrow_array::types::*;
-use arrow_array::{Array, ArrayRef, downcast_integer_array};
+use arrow_array::{Array, downcast_integer_array};
 use arrow_schema::{DataType, Field, TimeUnit};
 
-use super::Bytes;
 use super::layout::{self, value_type};
+use super::{Bytes, cast_text, nested};
 use crate::Result;
 use crate::codec::hex;
 use crate::error::error;
-use crate::vault::profile::Profile;
+use crate::vault::piece::Piece;
+use crate::vault::profile::Texts;
 use crate::vault::{encode, text};
 
 /// Refuses a column that has no text, at planning time.
-pub fn check(field: &Field) -> Result<()> {
-    check_nested(field, 0)
+pub fn check(field: &Field, texts: Texts) -> Result<()> {
+    use DataType::*;
+    if let Texts::Cast(casts) = texts {
+        return cast_text::check(field, casts);
+    }
+    check_leaves(field, &|leaf| match (leaf.extension_type_name(), value_type(leaf.data_type())) {
+        // Others are stored as plain types, whose text is not what the user sees.
+        (Some(extension), _) if !matches!(extension, "arrow.uuid" | "arrow.json") => {
+            refuse(extension)
+        }
+        (_, Map(..)) => refuse("a map"),
+        (_, other @ (Duration(_) | Interval(_) | Union(..))) => refuse(other),
+        _ => Ok(()),
+    })
 }
 
-fn check_nested(field: &Field, depth: usize) -> Result<()> {
+fn refuse(what: impl std::fmt::Display) -> Result<()> {
+    Err(error!(Argument, "{what} has no key text that all engines share; cast it to text"))
+}
+
+/// Checks each field that is no plain list or struct, at any depth.
+pub fn check_leaves(field: &Field, check: &dyn Fn(&Field) -> Result<()>) -> Result<()> {
+    check_nested(field, 0, check)
+}
+
+fn check_nested(field: &Field, depth: usize, check: &dyn Fn(&Field) -> Result<()>) -> Result<()> {
     use DataType::*;
     const MAX_DEPTH: usize = 32;
-    let refuse = |what: &dyn std::fmt::Display| {
-        Err(error!(Argument, "{what} has no key text that all engines share; cast it to text"))
-    };
-    // These are stored as plain types, whose text is not what the user sees.
-    match field.extension_type_name() {
-        None | Some("arrow.uuid" | "arrow.json") => {}
-        Some(extension) => return refuse(&extension),
-    }
     if field.metadata().get("variant").is_some_and(|flag| flag == "true") {
-        return refuse(&"Spark's VARIANT");
+        return refuse("Spark's VARIANT");
     }
     match value_type(field.data_type()) {
         _ if depth > MAX_DEPTH => {
             Err(error!(Argument, "it is nested over {MAX_DEPTH} levels deep"))
         }
+        _ if field.extension_type_name().is_some() => check(field),
         List(item)
         | LargeList(item)
         | ListView(item)
         | LargeListView(item)
-        | FixedSizeList(item, _) => check_nested(item, depth + 1),
-        Struct(fields) => fields.iter().try_for_each(|field| check_nested(field, depth + 1)),
-        Map(..) => refuse(&"a map"),
-        other @ (Duration(_) | Interval(_) | Union(..)) => refuse(other),
-        _ => Ok(()),
+        | FixedSizeList(item, _) => check_nested(item, depth + 1, check),
+        Struct(fields) => fields.iter().try_for_each(|field| check_nested(field, depth + 1, check)),
+        _ => check(field),
     }
 }
 
 /// The text of each row of a column that passed `check`.
-pub fn render(array: &dyn Array, profile: &Profile) -> Result<Bytes> {
+pub fn render(array: &dyn Array, texts: Texts) -> Result<Bytes> {
     use DataType::*;
     use TimeUnit::*;
-    if layout::is_text(array.data_type()) {
-        return strings(array, profile);
+    let (trim, upper) = match texts {
+        Texts::Default { trim, upper } => (trim, upper),
+        Texts::Cast(casts) => return cast_text::render(array, casts.warehouse),
+    };
+    if layout::is_text(array.data_type()) && !(trim || upper) {
+        return Bytes::new(array);
+    }
+    let inner = &|values: &dyn Array| render(values, texts);
+    if let Some(picked) = nested::each_once(array, inner)? {
+        return Ok(picked);
     }
     let array = &layout::plain(array)?;
     match array.data_type() {
@@ -100,9 +121,9 @@ pub fn render(array: &dyn Array, profile: &Profile) -> Result<Bytes> {
             let bytes = Bytes::new(array)?;
             total(array, |row, out| hex::append(bytes.get(row).unwrap_or_default(), out))
         }
-        Struct(_) => structs(array, profile),
-        List(_) | LargeList(_) | ListView(_) | LargeListView(_) | FixedSizeList(..) => {
-            lists(array, profile)
+        Utf8 | LargeUtf8 | Utf8View => cleaned(array, trim, upper),
+        Struct(_) | List(_) | LargeList(_) | ListView(_) | LargeListView(_) | FixedSizeList(..) => {
+            nested::render(array, inner, encode::value)
         }
         _ => downcast_integer_array! {
             array => total(array, |row, out| text::integer(array.value(row), out)),
@@ -113,14 +134,14 @@ pub fn render(array: &dyn Array, profile: &Profile) -> Result<Bytes> {
 
 /// Renders with a rule that has a text for every value.
 #[inline]
-fn total(array: &dyn Array, write: impl Fn(usize, &mut Vec<u8>)) -> Result<Bytes> {
+pub fn total(array: &dyn Array, write: impl Fn(usize, &mut Vec<u8>)) -> Result<Bytes> {
     Bytes::written(array.len(), array.logical_nulls(), |row, out| {
         write(row, out);
         Ok(())
     })
 }
 
-fn numbers<T: ArrowPrimitiveType>(
+pub fn numbers<T: ArrowPrimitiveType>(
     array: &dyn Array,
     write: impl Fn(T::Native, &mut Vec<u8>),
 ) -> Result<Bytes> {
@@ -128,57 +149,28 @@ fn numbers<T: ArrowPrimitiveType>(
     total(array, |row, out| write(values[row], out))
 }
 
-fn counts<T: ArrowPrimitiveType<Native: Into<i64>>>(
+pub fn try_numbers<T: ArrowPrimitiveType>(
+    array: &dyn Array,
+    write: impl Fn(T::Native, &mut Vec<u8>) -> Result<()>,
+) -> Result<Bytes> {
+    let values = array.as_primitive::<T>().values();
+    Bytes::written(array.len(), array.nulls().cloned(), |row, out| write(values[row], out))
+}
+
+pub fn counts<T: ArrowPrimitiveType<Native: Into<i64>>>(
     array: &dyn Array,
     write: impl Fn(i64, &mut Vec<u8>) -> Result<()>,
 ) -> Result<Bytes> {
-    let values = array.as_primitive::<T>().values();
-    Bytes::written(array.len(), array.nulls().cloned(), |row, out| write(values[row].into(), out))
+    try_numbers::<T>(array, |count, out| write(count.into(), out))
 }
 
-fn strings(array: &dyn Array, profile: &Profile) -> Result<Bytes> {
+fn cleaned(array: &dyn Array, trim: bool, upper: bool) -> Result<Bytes> {
     let strings = Bytes::new(array)?;
-    if !(profile.trim || profile.upper) {
-        return Ok(strings);
-    }
     total(array, |row, out| {
-        let mut string = strings.get(row).unwrap_or_default();
-        while let (true, [b' ', rest @ ..] | [rest @ .., b' ']) = (profile.trim, string) {
-            string = rest;
-        }
-        let start = out.len();
-        out.extend_from_slice(string);
-        if profile.upper {
+        let (string, start) = (strings.get(row).unwrap_or_default(), out.len());
+        out.extend_from_slice(if trim { Piece::exactly(string).trimmed().bytes() } else { string });
+        if upper {
             out[start..].make_ascii_uppercase();
         }
-    })
-}
-
-fn structs(array: &ArrayRef, profile: &Profile) -> Result<Bytes> {
-    // What lies under a NULL struct is arbitrary, and must not raise an error.
-    let valid =
-        array.nulls().map(|nulls| arrow_array::BooleanArray::new(nulls.inner().clone(), None));
-    let present = match valid {
-        Some(valid) => &arrow_select::filter::filter(array, &valid)?,
-        None => array,
-    };
-    let fields = present.as_struct().columns().iter().map(|field| render(field, profile));
-    let fields = fields.collect::<Result<Vec<_>>>()?;
-    let mut next = 0;
-    Bytes::written(array.len(), array.nulls().cloned(), |_, out| {
-        fields.iter().for_each(|field| encode::value(field.get(next), out));
-        next += 1;
-        Ok(())
-    })
-}
-
-fn lists(array: &ArrayRef, profile: &Profile) -> Result<Bytes> {
-    let (items, lengths) = layout::list_items(array)?;
-    let items = render(&items, profile)?;
-    let mut next = 0;
-    Bytes::written(array.len(), array.nulls().cloned(), |row, out| {
-        (next..next + lengths[row]).for_each(|item| encode::value(items.get(item), out));
-        next += lengths[row];
-        Ok(())
     })
 }

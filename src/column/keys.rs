@@ -1,34 +1,108 @@
 //! Digests the rows of several columns, a tile at a time.
 
-use arrow_array::ArrayRef;
+use arrow_array::{Array, ArrayRef};
+use arrow_buffer::{BooleanBufferBuilder, NullBuffer};
 
-use super::{key_text, tiles};
+use super::pieces::Pieces;
+use super::{Bytes, key_text, tiles};
 use crate::Result;
 use crate::md5::Messages;
+use crate::vault::digest::Digest;
 use crate::vault::encode;
+use crate::vault::join::{Blank, Join};
 use crate::vault::profile::Profile;
 
-/// The key of each row, end to end. An error names its column by `labels`.
-pub fn digests(columns: &[ArrayRef], labels: &[String], profile: &Profile) -> Result<Vec<u8>> {
-    let rows = columns[0].len();
-    let mut digests = Vec::with_capacity(rows * profile.digest.byte_len());
-    let mut messages = Messages::default();
-    for tile in tiles(rows) {
-        let render = |(column, label): (&ArrayRef, &String)| {
-            let part = column.slice(tile.start, tile.len());
-            key_text::render(&part, profile).map_err(|error| error.within(label))
-        };
-        let texts = columns.iter().zip(labels).map(render).collect::<Result<Vec<_>>>()?;
-        for row in 0..tile.len() {
-            for text in &texts {
-                encode::value(text.get(row), &mut messages);
+/// One of the columns of a key.
+pub struct Part {
+    /// Its place among the kernel's columns.
+    pub column: usize,
+    /// How errors name it.
+    pub label: String,
+    /// In a hashdiff, the default key bytes of its name.
+    pub name: Option<Vec<u8>>,
+}
+
+/// The key of each row, end to end, and which of them are NULL.
+pub fn digests(
+    columns: &[ArrayRef],
+    parts: &[Part],
+    profile: &Profile,
+) -> Result<(Vec<u8>, Option<NullBuffer>)> {
+    let rows = Rows { columns, parts, digest: profile.digest };
+    let render = |array: &dyn Array| key_text::render(array, profile.texts);
+    let digests = match &profile.join {
+        Some(join) => return joined(&rows, join, render),
+        None if parts[0].name.is_some() => rows.digests(render, |texts, row, message| {
+            for (text, part) in texts.iter().zip(parts) {
+                if let (Some(name), text @ Some(_)) = (&part.name, text.get(row)) {
+                    message.write(name);
+                    encode::piece(text, message);
+                }
             }
-            messages.end();
-            if messages.is_full() {
-                profile.digest.drain(&mut messages, &mut digests);
+            Ok(())
+        }),
+        None => rows.digests(render, |texts, row, message| {
+            for text in texts {
+                encode::piece(text.get(row), message);
+            }
+            Ok(())
+        }),
+    };
+    Ok((digests?, None))
+}
+
+fn joined(
+    rows: &Rows,
+    join: &Join,
+    render: impl Fn(&dyn Array) -> Result<Bytes>,
+) -> Result<(Vec<u8>, Option<NullBuffer>)> {
+    let (mut hashed, mut scratch) = (BooleanBufferBuilder::new(rows.columns[0].len()), Vec::new());
+    let mut digests = rows.digests(render, |texts, row, message| {
+        hashed.append(!join.row(texts.iter().map(|text| text.get(row)), message, &mut scratch)?);
+        Ok(())
+    })?;
+    let (hashed, width) = (hashed.finish(), rows.digest.byte_len());
+    for row in (!&hashed).set_indices() {
+        digests[row * width..][..width].fill(0);
+    }
+    let is_nullable = matches!(join.blank, Blank::NullIfValueIs | Blank::NullIfText(_));
+    let nulls = Some(NullBuffer::new(hashed)).filter(|nulls| is_nullable && nulls.null_count() > 0);
+    Ok((digests, nulls))
+}
+
+pub struct Rows<'a> {
+    pub columns: &'a [ArrayRef],
+    pub parts: &'a [Part],
+    pub digest: Digest,
+}
+
+impl Rows<'_> {
+    /// `render` gives the bytes of a column's tile, and `write` makes a row's message of them.
+    #[inline]
+    pub fn digests(
+        &self,
+        render: impl Fn(&dyn Array) -> Result<Bytes>,
+        mut write: impl FnMut(&[Pieces], usize, &mut Messages) -> Result<()>,
+    ) -> Result<Vec<u8>> {
+        let rows = self.columns[0].len();
+        let mut digests = Vec::with_capacity(rows * self.digest.byte_len());
+        let mut messages = Messages::default();
+        for tile in tiles(rows) {
+            let render = |part: &Part| {
+                let slice = self.columns[part.column].slice(tile.start, tile.len());
+                render(&slice).map_err(|error| error.within(&part.label))
+            };
+            let texts = self.parts.iter().map(render).collect::<Result<Vec<_>>>()?;
+            let texts: Vec<Pieces> = texts.iter().map(Pieces::new).collect();
+            for row in 0..tile.len() {
+                write(&texts, row, &mut messages)?;
+                messages.end();
+                if messages.is_full() {
+                    self.digest.drain(&mut messages, &mut digests);
+                }
             }
         }
+        self.digest.drain(&mut messages, &mut digests);
+        Ok(digests)
     }
-    profile.digest.drain(&mut messages, &mut digests);
-    Ok(digests)
 }

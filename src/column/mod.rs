@@ -2,6 +2,8 @@
 
 pub mod build;
 mod bytes;
+mod cast_text;
+pub mod digests;
 pub mod fixed;
 pub mod floats;
 pub mod ids;
@@ -9,6 +11,9 @@ pub mod key_text;
 pub mod keys;
 pub mod layout;
 pub mod names;
+mod nested;
+mod pieces;
+pub mod quality_bytes;
 
 pub use bytes::Bytes;
 

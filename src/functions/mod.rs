@@ -4,6 +4,7 @@ mod codes;
 mod geohash;
 mod make;
 mod object_id;
+mod quality;
 mod read;
 mod text;
 mod ulid;
@@ -28,6 +29,7 @@ pub static FAMILIES: &[(&str, &[Function])] = &[
     ("Text", text::FUNCTIONS),
     ("Read", read::FUNCTIONS),
     ("Vault", vault::FUNCTIONS),
+    ("Quality", quality::FUNCTIONS),
     ("UUID", uuid::FUNCTIONS),
     ("ObjectId", object_id::FUNCTIONS),
     ("ULID", ulid::FUNCTIONS),

@@ -40,6 +40,14 @@ impl Messages {
         &mut self.bytes[from..self.cursor]
     }
 
+    /// Appends as many of the next `N` bytes as `fill` says. It must leave the rest zero.
+    #[inline(always)]
+    pub fn write_within<const N: usize>(&mut self, fill: impl FnOnce(&mut [u8; N]) -> usize) {
+        let from = self.cursor;
+        let room = self.advance(N).try_into().expect("N bytes were asked for");
+        self.cursor = from + fill(room);
+    }
+
     /// The open message so far.
     pub fn open(&mut self) -> &mut [u8] {
         &mut self.bytes[self.start..self.cursor]

@@ -1,14 +1,15 @@
 //! The digests that a key can use.
 
-use sha2::Digest as _;
-
 use crate::md5::{Messages, Tier};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Digest {
     Md5,
     Sha1,
+    Sha224,
     Sha256,
+    Sha384,
+    Sha512,
 }
 
 impl Digest {
@@ -16,7 +17,10 @@ impl Digest {
         match self {
             Self::Md5 => 16,
             Self::Sha1 => 20,
+            Self::Sha224 => 28,
             Self::Sha256 => 32,
+            Self::Sha384 => 48,
+            Self::Sha512 => 64,
         }
     }
 
@@ -24,9 +28,16 @@ impl Digest {
     pub fn drain(self, messages: &mut Messages, digests: &mut Vec<u8>) {
         match self {
             Self::Md5 => messages.digest(Tier::best(), digests),
-            Self::Sha1 => digests.extend(messages.iter().flat_map(sha1::Sha1::digest)),
-            Self::Sha256 => digests.extend(messages.iter().flat_map(sha2::Sha256::digest)),
+            Self::Sha1 => each::<sha1::Sha1>(messages, digests),
+            Self::Sha224 => each::<sha2::Sha224>(messages, digests),
+            Self::Sha256 => each::<sha2::Sha256>(messages, digests),
+            Self::Sha384 => each::<sha2::Sha384>(messages, digests),
+            Self::Sha512 => each::<sha2::Sha512>(messages, digests),
         }
         messages.clear();
     }
+}
+
+fn each<D: sha2::Digest>(messages: &Messages, digests: &mut Vec<u8>) {
+    messages.iter().for_each(|message| digests.extend_from_slice(&D::digest(message)));
 }

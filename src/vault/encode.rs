@@ -1,5 +1,6 @@
 //! The default key bytes: `~` for NULL, else a text's length, a colon and the text.
 
+use super::piece::{Piece, SHORT};
 use crate::md5::Messages;
 
 /// Somewhere to put key bytes.
@@ -34,3 +35,29 @@ pub fn value(text: Option<&[u8]>, sink: &mut impl Sink) {
     }
     sink.put(text);
 }
+
+/// Like `value`, with no branch on a short text's length, which the CPU could not predict.
+#[inline(always)]
+pub fn piece(text: Option<Piece>, message: &mut Messages) {
+    let Some((window, len)) = text.and_then(Piece::window) else {
+        return value(text.map(Piece::bytes), message);
+    };
+    message.write_within(|room: &mut [u8; 3 + 2 * SHORT]| {
+        let start = 2 + usize::from(len >= 10);
+        room[..4].copy_from_slice(&LENGTHS[len]);
+        room[start..][..SHORT].copy_from_slice(window);
+        room[start + len..][..SHORT].fill(0);
+        start + len
+    });
+}
+
+/// `0:` to `32:`.
+const LENGTHS: [[u8; 4]; SHORT + 1] = {
+    let (mut lengths, mut len) = ([[0; 4]; SHORT + 1], 0);
+    while len <= SHORT {
+        let (tens, ones) = (b'0' + len as u8 / 10, b'0' + len as u8 % 10);
+        lengths[len] = if len < 10 { [ones, b':', 0, 0] } else { [tens, ones, b':', 0] };
+        len += 1;
+    }
+    lengths
+};

@@ -96,7 +96,7 @@ fn shortest(number: &str, text: &mut Vec<u8>) {
 }
 
 /// Writes `number` × 10^`exponent`, where `number` is an integer's digits and sign.
-fn place_point(number: &[u8], mut exponent: i32, text: &mut Vec<u8>) {
+pub fn place_point(number: &[u8], mut exponent: i32, text: &mut Vec<u8>) {
     let (sign, mut digits) = number.split_at(usize::from(number[0] == b'-'));
     if digits == b"0" {
         return text.push(b'0');
@@ -110,11 +110,19 @@ fn place_point(number: &[u8], mut exponent: i32, text: &mut Vec<u8>) {
         text.extend_from_slice(digits);
         return text.resize(text.len() + places, b'0');
     }
+    fixed_point(digits, places, text);
+}
+
+/// Writes `digits` with the last `places` of them after a point.
+#[inline]
+pub fn fixed_point(digits: &[u8], places: usize, text: &mut Vec<u8>) {
     let (whole, fraction) = digits.split_at(digits.len().saturating_sub(places));
     text.extend_from_slice(if whole.is_empty() { b"0" } else { whole });
-    text.push(b'.');
-    text.resize(text.len() + places - fraction.len(), b'0');
-    text.extend_from_slice(fraction);
+    if places > 0 {
+        text.push(b'.');
+        text.resize(text.len() + places - fraction.len(), b'0');
+        text.extend_from_slice(fraction);
+    }
 }
 
 /// `2024-02-29`, from days since 1970.

@@ -76,3 +76,9 @@ def key_bytes(values):
 
 def hash_key(*values, digest="md5"):
     return hashlib.new(digest, key_bytes(values)).digest()
+
+
+def hash_diff(row, digest="md5"):
+    lower = {name.encode().lower(): value for name, value in row.items() if value is not None}
+    parts = [part for name in sorted(lower) for part in (name.decode(), lower[name])]
+    return hash_key(*parts, digest=digest)

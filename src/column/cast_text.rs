@@ -1,0 +1,92 @@
+//! The text that each Arrow type has in a warehouse.
+
+use arrow_array::Array;
+use arrow_array::types::*;
+use arrow_schema::{DataType, Field, TimeUnit};
+
+use super::Bytes;
+use super::key_text::{self, counts, numbers, total, try_numbers};
+use super::layout::{self, value_type};
+use crate::Result;
+use crate::error::error;
+use crate::vault::double;
+use crate::vault::profile::{Profile, Texts};
+use crate::vault::warehouse::{self, Casts, Warehouse};
+
+/// Refuses a column whose text is not known exactly, at planning time.
+pub fn check(field: &Field, casts: Casts) -> Result<()> {
+    use DataType::*;
+    let name = casts.warehouse.name();
+    let refuse = |what: &dyn std::fmt::Display| {
+        Err(error!(Argument, "{name}'s text for {what} is not known exactly; cast it to text"))
+    };
+    match (field.extension_type_name(), value_type(field.data_type())) {
+        (Some("arrow.uuid"), FixedSizeBinary(16)) if casts.warehouse == Warehouse::Postgres => {
+            Ok(())
+        }
+        (Some(extension), _) => refuse(&extension),
+        (_, Timestamp(_, Some(zone))) if !(casts.any_zone || is_utc(zone)) => Err(error!(
+            Argument,
+            "{name}'s text for a timestamp depends on its session's zone, and this column's is \
+             {zone}; add the option utc if the keys were made in UTC, or cast it to text"
+        )),
+        (_, Null | Boolean | Float64 | Date32 | Date64 | Timestamp(..)) => Ok(()),
+        (_, Decimal32(_, 0..) | Decimal64(_, 0..) | Decimal128(_, 0..)) => Ok(()),
+        (_, known) if known.is_integer() || layout::is_text(known) => Ok(()),
+        (_, other) => refuse(other),
+    }
+}
+
+fn is_utc(zone: &str) -> bool {
+    ["UTC", "Etc/UTC", "GMT", "Etc/GMT", "Z", "+00:00"]
+        .iter()
+        .any(|utc| utc.eq_ignore_ascii_case(zone))
+}
+
+/// The text of each row of a column that passed `check`.
+pub fn render(array: &dyn Array, warehouse: Warehouse) -> Result<Bytes> {
+    use DataType::*;
+    use TimeUnit::*;
+    const AS_BY_DEFAULT: Texts = Profile::DEFAULT.texts;
+    if layout::is_text(array.data_type()) {
+        return Bytes::new(array);
+    }
+    let array = &layout::plain(array)?;
+    match array.data_type() {
+        Float64 => try_numbers::<Float64Type>(array, |n, out| double::write(n, warehouse, out)),
+        &Decimal32(_, scale) => decimals::<Decimal32Type>(array, scale, warehouse),
+        &Decimal64(_, scale) => decimals::<Decimal64Type>(array, scale, warehouse),
+        &Decimal128(_, scale) => decimals::<Decimal128Type>(array, scale, warehouse),
+        Timestamp(Second, _) => timestamps::<TimestampSecondType, 1>(array, warehouse),
+        Timestamp(Millisecond, _) => {
+            timestamps::<TimestampMillisecondType, 1_000>(array, warehouse)
+        }
+        Timestamp(Microsecond, _) => {
+            timestamps::<TimestampMicrosecondType, 1_000_000>(array, warehouse)
+        }
+        Timestamp(Nanosecond, _) => {
+            timestamps::<TimestampNanosecondType, 1_000_000_000>(array, warehouse)
+        }
+        FixedSizeBinary(16) => {
+            let bytes = Bytes::new(array)?;
+            total(array, |row, out| warehouse::uuid(bytes.get(row).unwrap_or_default(), out))
+        }
+        _ => key_text::render(array, AS_BY_DEFAULT),
+    }
+}
+
+fn decimals<T: ArrowPrimitiveType<Native: Into<i128>>>(
+    array: &dyn Array,
+    scale: i8,
+    warehouse: Warehouse,
+) -> Result<Bytes> {
+    numbers::<T>(array, |n, out| warehouse.decimal(n.into(), scale.unsigned_abs(), out))
+}
+
+fn timestamps<T: ArrowTimestampType, const PER_SECOND: i64>(
+    array: &dyn Array,
+    warehouse: Warehouse,
+) -> Result<Bytes> {
+    let is_zoned = matches!(array.data_type(), DataType::Timestamp(_, Some(_)));
+    counts::<T>(array, |count, out| warehouse.timestamp::<PER_SECOND>(count, is_zoned, out))
+}

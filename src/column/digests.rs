@@ -1,0 +1,45 @@
+//! A column of digests in its other forms.
+
+use std::sync::Arc;
+
+use arrow_array::{Array, ArrayRef, StringArray};
+use arrow_buffer::OffsetBuffer;
+
+use super::Bytes;
+use super::ids::Ids;
+use crate::Result;
+use crate::codec::hex;
+use crate::error::error;
+use crate::id::IdType;
+
+pub fn as_hex(column: &dyn Array, upper: bool) -> Result<ArrayRef> {
+    let keys = Bytes::new(column)?;
+    let keys = || (0..column.len()).map(|row| keys.get(row).unwrap_or_default());
+    let len: usize = keys().map(|key| 2 * key.len()).sum();
+    if len > i32::MAX as usize {
+        return Err(error!(Value, "the result exceeds 2 GiB; pass fewer rows a batch"));
+    }
+    let mut text = Vec::with_capacity(len);
+    keys().for_each(|key| hex::append(key, &mut text));
+    if upper {
+        text.make_ascii_uppercase();
+    }
+    let offsets = OffsetBuffer::from_lengths(keys().map(|key| 2 * key.len()));
+    Ok(Arc::new(StringArray::try_new(offsets, text.into(), column.logical_nulls())?))
+}
+
+/// Each digest, zero-padded to `words` words.
+pub fn as_ids(column: &dyn Array, words: usize) -> Result<Ids> {
+    let keys = Bytes::new(column)?;
+    let mut padded = vec![0; column.len() * 8 * words];
+    for (row, space) in padded.chunks_exact_mut(8 * words).enumerate() {
+        let Some(key) = keys.get(row) else { continue };
+        let (len, needed) = (key.len(), key.len().div_ceil(8));
+        if needed != words {
+            return Err(error!(Value, "a key of {len} bytes needs the size {needed}, not {words}"));
+        }
+        space[..len].copy_from_slice(key);
+    }
+    let ids = Ids::from_digests(IdType::Field.base(words), &padded, 8 * words);
+    Ok(Ids { nulls: column.logical_nulls(), ..ids })
+}

@@ -1,0 +1,206 @@
+"""Hashdiffs, a key's other forms, and the loader's calls."""
+
+import hashlib
+
+import engines
+import polars
+import pyarrow as pa
+import pytest
+import reference
+import rowstamp
+from rowstamp import vault
+from support import python
+
+PEOPLE = pa.table({"Name": ["Ada", None, ""], "age": [36, None, 0], "_x": [None, None, "é"]})
+
+
+def test_a_hashdiff_digests_sorted_names_and_their_values(engine):
+    diffs = engine.select(PEOPLE, lambda f, c: f.hash_diff({n: c(n) for n in PEOPLE.column_names}))
+    streams = ["3:age2:364:name3:Ada", "", "2:_x2:é3:age1:04:name0:"]
+    assert diffs == [hashlib.md5(stream.encode()).digest() for stream in streams]
+
+
+def test_sql_takes_names_and_values_in_turn(sql_engine):
+    diffs = sql_engine.sql(PEOPLE, "hash_diff_as('default:sha1', 'x', _x, 'AGE', age)")
+    rows = PEOPLE.select(["_x", "age"]).rename_columns(["x", "age"]).to_pylist()
+    assert diffs == [reference.hash_diff(row, "sha1") for row in rows]
+
+
+def test_order_and_a_new_null_column_change_no_hashdiff_but_a_moved_value_does():
+    before = rowstamp.hash_diff(a=["x"], b=[1])
+    assert rowstamp.hash_diff(B=[1], new=[None], a=["x"]) == before
+    assert rowstamp.hash_diff(a=[None], new=["x"], b=[1]) != before
+
+
+@pytest.mark.parametrize("profile", ["default", "automate_dv", "datavault4dbt_v2"])
+@pytest.mark.parametrize("names", [("id", "ID"), ("é", "É"), ("id", "id")])
+def test_names_that_differ_only_in_case_are_refused(profile, names):
+    table = pa.table([[1], [2], [3]], [names[0], "other", names[1]])
+    with pytest.raises(rowstamp.ArgumentError, match="differ only in case"):
+        rowstamp.hash_diff_as(profile, table)
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda f, c: f.hash_key(),
+        lambda f, c: f.hash_diff(),
+        lambda f, c: f.hash_key_as("dbt_utils"),
+        lambda f, c: f.hash_diff_as("dbt_utils", {}),
+    ],
+)
+def test_a_call_with_no_columns_is_refused(engine, call):
+    with pytest.raises(rowstamp.ArgumentError, match="is missing"):
+        engine.select(PEOPLE, call)
+
+
+@pytest.mark.parametrize(
+    ("expression", "message"),
+    [
+        ("hash_diff('a', age, 'b')", "no value after it"),
+        ("hash_diff(_x, age)", "must be a literal"),
+    ],
+)
+def test_a_malformed_hashdiff_is_refused_in_sql(sql_engine, expression, message):
+    with pytest.raises(Exception, match=message):
+        sql_engine.sql(PEOPLE, expression)
+
+
+def test_null_empty_text_and_null_markers_have_different_keys(engine):
+    markers = [None, "", "~", "0:", "^^", "_dbt_utils_surrogate_key_null_"]
+    table = pa.table({"a": markers, "b": [1] * 6})
+    assert len(set(engine.select(table, lambda f, c: f.hash_key(c("a"), c("b"))))) == 6
+
+
+def test_moving_the_boundary_between_values_changes_the_default_key_but_not_dbts(engine):
+    table = pa.table({"a": ["123-", "123", "ab", "a"], "b": ["456", "-456", "c", "bc"]})
+    assert len(set(engine.select(table, lambda f, c: f.hash_key(c("a"), c("b"))))) == 4
+    keys = engine.select(table, lambda f, c: f.hash_key_as("dbt_utils", c("a"), c("b")))
+    assert keys[0] == keys[1] == hashlib.md5(b"123--456").digest()
+
+
+def test_a_long_value_in_a_dictionary_is_not_copied_for_each_row():
+    script = """
+        import resource, pyarrow as pa, rowstamp
+        column = pa.DictionaryArray.from_arrays([0] * 1024, [b"x" * 150_000])
+        before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+        keys = rowstamp.hash_key(column)
+        print(keys.unique()[0].as_py().hex(), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / before)
+    """
+    key, growth = python(script).split()
+    assert key == reference.hash_key(b"x" * 150_000).hex()
+    assert float(growth) < 3
+
+
+def test_a_key_of_another_length_than_the_ids_is_refused():
+    with pytest.raises(rowstamp.DataError, match="20 bytes needs the size 3, not 2"):
+        rowstamp.key_id([bytes(20)])
+
+
+ORDERS = pa.table(
+    {
+        "order.no": [1, 2, 3],
+        "Cust `x`": ["ada", " bo", None],
+        'the "shop"': ["n", "s", "s"],
+        "total": [1.5, None, 3.0],
+        "loaded": ["mon", "mon", "tue"],
+    }
+)
+
+
+def added(engine, table, **arguments):
+    """The rows that `add_keys` gives on that engine's own frame."""
+    if engine.name == "spark":
+        return vault.add_keys(engine.frame(table), **arguments).toArrow().to_pylist()
+    frame = {
+        "arrow": lambda: table,
+        "datafusion": lambda: engines.datafusion_context().from_arrow(table),
+        "polars": lambda: polars.from_arrow(table),
+        "duckdb": lambda: engines.duckdb_connection().from_arrow(table),
+    }[engine.name]()
+    staged = vault.add_keys(frame, **arguments)
+    assert type(staged) is type(frame)
+    return pa.table(staged).to_pylist()
+
+
+def as_id(key):
+    words = -(-len(key) // 8)
+    return reference.id_fields(bytes([0x20, 0, 0, words]) + key.ljust(8 * words, b"\0"))
+
+
+FORMS = {"binary": bytes, "hex": bytes.hex, "upper_hex": lambda key: key.hex().upper(), "id": as_id}
+
+
+@pytest.mark.parametrize(
+    ("form", "digest"), [*((form, "md5") for form in FORMS), ("id", "sha1"), ("hex", "sha256")]
+)
+def test_one_call_adds_every_key(engine, form, digest):
+    rows = added(
+        engine,
+        ORDERS,
+        hubs={"hk.order": "order.no", "HK_Customer": ["Cust `x`", 'the "shop"']},
+        links={"hk_sale": ["HK_Customer", "hk.order", "loaded"]},
+        diffs={"hd_rest": vault.all_but("order.no", "loaded"), "hd_total": ["total"]},
+        profile=f"default:{digest}",
+        form=form,
+    )
+    for row, given in zip(rows, ORDERS.to_pylist(), strict=True):
+        number, customer, shop, total, loaded = given.values()
+        keys = {
+            "hk.order": reference.hash_key(number, digest=digest),
+            "HK_Customer": reference.hash_key(customer, shop, digest=digest),
+            "hk_sale": reference.hash_key(customer, shop, number, loaded, digest=digest),
+            "hd_rest": reference.hash_diff(dict(list(given.items())[1:4]), digest),
+            "hd_total": reference.hash_diff({"total": total}, digest),
+        }
+        expected = given | {name: FORMS[form](key) for name, key in keys.items()}
+        assert list(row.items()) == list(expected.items())
+
+
+@pytest.mark.parametrize("form", ["upper_hex", "id"])
+def test_hashdiffs_can_have_their_own_profile_and_a_null_key_stays_null(engine, form):
+    wanted = {"hubs": {"hk": "Cust `x`"}, "diffs": {"hd": "Cust `x`"}, "form": form}
+    rows = added(
+        engine, ORDERS, profile="automate_dv", diff_profile="automate_dv:no_upper", **wanted
+    )
+    expected = [[b"ADA", b"ada"], [b"BO", b"bo"], [None, b"^^"]]
+    assert [[row["hk"], row["hd"]] for row in rows] == [
+        [text and FORMS[form](hashlib.md5(text).digest()) for text in row] for row in expected
+    ]
+
+
+def test_a_batch_stays_a_batch_and_an_empty_table_gets_the_columns():
+    batch = vault.add_keys(ORDERS.to_batches()[0], hubs={"hk": "total"})
+    assert isinstance(batch, pa.RecordBatch)
+    assert vault.add_keys(ORDERS[:0], hubs={"hk": "total"}).schema == batch.schema
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({}, "nothing to add"),
+        ({"hubs": {"TOTAL": "loaded"}}, "name that no column has"),
+        ({"hubs": {"k": "total"}, "diffs": {"K": "total"}}, "name that no column has"),
+        ({"hubs": {"k": []}}, "'k' has no columns"),
+        ({"hubs": {"k": {"total", "loaded"}}}, "list of names"),
+        ({"links": {"k": ["hk_missing"]}}, "no column is named 'hk_missing'"),
+        ({"diffs": {"d": vault.all_but("laoded")}}, "no column is named 'laoded'"),
+        ({"diffs": {"d": vault.all_but(*ORDERS.column_names)}}, "'d' has no columns"),
+        ({"hubs": {"k": "total"}, "form": "text"}, "forms are: binary, hex, upper_hex, id"),
+        ({"hubs": {"k": "total"}, "profile": "dv"}, "profiles are"),
+    ],
+)
+def test_a_wrong_loader_call_is_refused(arguments, message):
+    with pytest.raises(rowstamp.ArgumentError, match=message):
+        vault.add_keys(ORDERS, **arguments)
+
+
+def test_ghost_keys_have_the_profiles_length_and_form():
+    assert vault.ghost_key() == bytes(16)
+    assert vault.ghost_key(form="id") == as_id(bytes(16))
+    assert vault.ghost_key("error", profile="datavault4dbt_v2:sha1", form="hex") == "f" * 40
+    assert vault.ghost_key(profile="automate_dv:postgres") == b"0" * 32
+    all_null = rowstamp.hash_key_as("datavault4dbt_v1", [None], [None])
+    assert all_null.to_pylist() == [vault.ghost_key(profile="datavault4dbt_v1")]
+    with pytest.raises(rowstamp.ArgumentError, match="unknown or error"):
+        vault.ghost_key("missing")
