@@ -46,7 +46,7 @@ impl Bytes {
         nulls: Option<NullBuffer>,
         mut write: impl FnMut(usize, &mut Vec<u8>) -> Result<()>,
     ) -> Result<Self> {
-        let mut bytes = Vec::with_capacity(rows * 16);
+        let mut bytes = Vec::with_capacity(rows * 24);
         let mut ends = Vec::with_capacity(rows + 1);
         ends.push(0);
         for row in 0..rows {

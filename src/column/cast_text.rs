@@ -69,7 +69,7 @@ pub fn render(array: &dyn Array, warehouse: Warehouse) -> Result<Bytes> {
         }
         FixedSizeBinary(16) => {
             let bytes = Bytes::new(array)?;
-            total(array, |row, out| warehouse::uuid(bytes.get(row).unwrap_or_default(), out))
+            total(array, |row, out| warehouse::uuid(bytes.get(row).unwrap_or(&[0; 16]), out))
         }
         _ => key_text::render(array, AS_BY_DEFAULT),
     }

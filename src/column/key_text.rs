@@ -2,7 +2,8 @@
 
 use arrow_array::cast::AsArray;
 use arrow_array::types::*;
-use arrow_array::{Array, downcast_integer_array};
+use arrow_array::{Array, LargeBinaryArray, downcast_integer_array};
+use arrow_buffer::OffsetBuffer;
 use arrow_schema::{DataType, Field, TimeUnit};
 
 use super::layout::{self, value_type};
@@ -82,12 +83,14 @@ pub fn render(array: &dyn Array, texts: Texts) -> Result<Bytes> {
         Boolean => {
             let flags = array.as_boolean();
             total(array, |row, out| {
-                out.extend_from_slice(if flags.value(row) { b"true" } else { b"false" })
+                let flag = usize::from(flags.value(row));
+                out.extend_from_slice([b"false", b"true "][flag]);
+                out.truncate(out.len() - flag);
             })
         }
         Float16 => numbers::<Float16Type>(array, text::half),
         Float32 => numbers::<Float32Type>(array, text::float),
-        Float64 => numbers::<Float64Type>(array, text::float),
+        Float64 => numbers::<Float64Type>(array, text::double),
         &Decimal32(_, scale) => {
             numbers::<Decimal32Type>(array, |n, out| text::decimal(n.into(), scale, out))
         }
@@ -132,13 +135,18 @@ pub fn render(array: &dyn Array, texts: Texts) -> Result<Bytes> {
     }
 }
 
-/// Renders with a rule that has a text for every value.
-#[inline]
+/// Renders with a rule that has a text for every value. What lies under a NULL is rendered too,
+/// which takes less time than a branch that the CPU cannot predict.
+#[inline(always)]
 pub fn total(array: &dyn Array, write: impl Fn(usize, &mut Vec<u8>)) -> Result<Bytes> {
-    Bytes::written(array.len(), array.logical_nulls(), |row, out| {
-        write(row, out);
-        Ok(())
-    })
+    let mut bytes = Vec::with_capacity(array.len() * 24);
+    let mut ends = vec![0; array.len() + 1];
+    for (row, end) in ends[1..].iter_mut().enumerate() {
+        write(row, &mut bytes);
+        *end = bytes.len() as i64;
+    }
+    let offsets = OffsetBuffer::new(ends.into());
+    Ok(Bytes::Large(LargeBinaryArray::try_new(offsets, bytes.into(), array.logical_nulls())?))
 }
 
 pub fn numbers<T: ArrowPrimitiveType>(

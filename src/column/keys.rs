@@ -4,11 +4,11 @@ use arrow_array::{Array, ArrayRef};
 use arrow_buffer::{BooleanBufferBuilder, NullBuffer};
 
 use super::pieces::Pieces;
-use super::{Bytes, key_text, tiles};
+use super::{Bytes, TILE, key_text};
 use crate::Result;
 use crate::md5::Messages;
 use crate::vault::digest::Digest;
-use crate::vault::encode;
+use crate::vault::encode::{self, Name};
 use crate::vault::join::{Blank, Join};
 use crate::vault::profile::Profile;
 
@@ -18,8 +18,8 @@ pub struct Part {
     pub column: usize,
     /// How errors name it.
     pub label: String,
-    /// In a hashdiff, the default key bytes of its name.
-    pub name: Option<Vec<u8>>,
+    /// Its name, in a hashdiff.
+    pub name: Option<Name>,
 }
 
 /// The key of each row, end to end, and which of them are NULL.
@@ -35,7 +35,7 @@ pub fn digests(
         None if parts[0].name.is_some() => rows.digests(render, |texts, row, message| {
             for (text, part) in texts.iter().zip(parts) {
                 if let (Some(name), text @ Some(_)) = (&part.name, text.get(row)) {
-                    message.write(name);
+                    name.write(message);
                     encode::piece(text, message);
                 }
             }
@@ -87,7 +87,10 @@ impl Rows<'_> {
         let rows = self.columns[0].len();
         let mut digests = Vec::with_capacity(rows * self.digest.byte_len());
         let mut messages = Messages::default();
-        for tile in tiles(rows) {
+        // The texts of a wide table's tile must fit the cache together.
+        let step = (8 * TILE / self.parts.len()).clamp(TILE / 4, TILE);
+        for start in (0..rows).step_by(step) {
+            let tile = start..rows.min(start + step);
             let render = |part: &Part| {
                 let slice = self.columns[part.column].slice(tile.start, tile.len());
                 render(&slice).map_err(|error| error.within(&part.label))

@@ -10,7 +10,7 @@ use crate::column::{build, digests, ids, key_text, layout};
 use crate::error::error;
 use crate::function::{Call, Function, Kind, Need, Param, Plan, Volatility};
 use crate::id::USUAL_WORDS;
-use crate::vault::encode;
+use crate::vault::encode::Name;
 use crate::vault::profile::{Profile, Purpose};
 
 const PROFILE: Param = Param::new(
@@ -189,9 +189,7 @@ fn diff(call: &Call, first: usize, profile: Profile) -> Result<Plan> {
         let label = format!("argument {} (column \"{:.80}\")", position + 1, names[column]);
         key_text::check(call.field(position), profile.texts)
             .map_err(|error| error.within(&label))?;
-        let mut name = Vec::new();
-        encode::value(Some(names[column].to_ascii_lowercase().as_bytes()), &mut name);
-        Ok(Part { column, label, name: Some(name) })
+        Ok(Part { column, label, name: Some(Name::new(names[column])) })
     };
     let parts = profile.order.arrange(&names)?.into_iter().map(part).collect::<Result<_>>()?;
     Ok(KeyOf { profile, parts }.plan())

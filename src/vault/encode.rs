@@ -61,3 +61,34 @@ const LENGTHS: [[u8; 4]; SHORT + 1] = {
     }
     lengths
 };
+
+/// The key bytes of a column's name in a hashdiff.
+pub enum Name {
+    /// Padded with zeros, and its length.
+    Short([u8; SHORT], usize),
+    Long(Vec<u8>),
+}
+
+impl Name {
+    pub fn new(name: &str) -> Self {
+        let mut bytes = Vec::new();
+        value(Some(name.to_ascii_lowercase().as_bytes()), &mut bytes);
+        if bytes.len() > SHORT {
+            return Self::Long(bytes);
+        }
+        let mut padded = [0; SHORT];
+        padded[..bytes.len()].copy_from_slice(&bytes);
+        Self::Short(padded, bytes.len())
+    }
+
+    #[inline(always)]
+    pub fn write(&self, message: &mut Messages) {
+        match self {
+            Self::Short(padded, len) => message.write_within(|room| {
+                *room = *padded;
+                *len
+            }),
+            Self::Long(bytes) => message.write(bytes),
+        }
+    }
+}

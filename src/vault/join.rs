@@ -55,7 +55,7 @@ impl Join {
     }
 
     /// Writes one row's message without ending it, and says whether the row is blank.
-    #[inline]
+    #[inline(always)]
     pub fn row<'a>(
         &self,
         texts: impl Iterator<Item = Option<Piece<'a>>>,
@@ -99,15 +99,15 @@ impl Join {
             message.write(b"\"");
         }
         let needs_escapes = self.escapes.may_match(text.bytes());
-        let is_plain = |short: &[u8; SHORT]| {
-            !needs_escapes && (self.upper_values.is_none() || short.is_ascii())
+        let is_plain = |[a, b, c, d]: &[u64; 4]| {
+            !needs_escapes && (self.upper_values.is_none() || (a | b | c | d) & each(0x80) == 0)
         };
-        if let Some(mut short) = text.padded().filter(is_plain) {
-            if self.upper_values.is_some() {
-                short.make_ascii_uppercase();
-            }
-            message.write_within(|room| {
-                *room = short;
+        if let Some(words) = text.padded().filter(is_plain) {
+            let case_bits = if self.upper_values.is_some() { each(0x20) } else { 0 };
+            message.write_within(|room: &mut [u8; SHORT]| {
+                for (bytes, word) in room.as_chunks_mut().0.iter_mut().zip(words) {
+                    *bytes = (word ^ (lower_case_bits(word) & case_bits)).to_le_bytes();
+                }
                 text.len
             });
         } else {
@@ -173,6 +173,16 @@ impl Edits {
             message.write(rest);
         }
     }
+}
+
+const fn each(byte: u8) -> u64 {
+    u64::from_le_bytes([byte; 8])
+}
+
+/// For eight ASCII bytes, has the bit 0x20 set in those from `a` to `z`.
+#[inline(always)]
+fn lower_case_bits(word: u64) -> u64 {
+    (word.wrapping_add(each(0x80 - b'a')) & !word.wrapping_add(each(0x7f - b'z'))) >> 2
 }
 
 /// Takes the open message's end off it, from `start` on.

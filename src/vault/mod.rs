@@ -2,6 +2,7 @@
 
 pub mod case;
 pub mod digest;
+mod digits;
 pub mod double;
 pub mod encode;
 pub mod join;

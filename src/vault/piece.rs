@@ -27,13 +27,15 @@ impl<'a> Piece<'a> {
         self.onward.first_chunk().filter(|_| self.len <= SHORT).map(|window| (window, self.len))
     }
 
-    /// A short text, and zeros after it.
+    /// A short text, and zeros after it, as little-endian words.
     #[inline(always)]
-    pub fn padded(self) -> Option<[u8; SHORT]> {
+    pub fn padded(self) -> Option<[u64; SHORT / 8]> {
         const MASKS: [[u8; SHORT]; 2] = [[0xff; SHORT], [0; SHORT]];
         let (window, len) = self.window()?;
-        let mask = &MASKS.as_flattened()[SHORT - len..][..SHORT];
-        Some(std::array::from_fn(|at| window[at] & mask[at]))
+        let (words, masks) =
+            (window.as_chunks().0, MASKS.as_flattened()[SHORT - len..][..SHORT].as_chunks().0);
+        let word = |at: usize| u64::from_le_bytes(words[at]) & u64::from_le_bytes(masks[at]);
+        Some([word(0), word(1), word(2), word(3)])
     }
 
     /// Without the spaces around it. Other white space stays, as in SQL's TRIM.

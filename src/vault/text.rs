@@ -3,22 +3,42 @@
 use std::fmt::Display;
 use std::io::Write;
 
-use chrono::{Datelike, NaiveDate};
-
+use super::digits;
 use crate::Result;
 use crate::error::error;
 
 const SECONDS_PER_DAY: i64 = 86_400;
 const NANOS_PER_SECOND: i64 = 1_000_000_000;
 
-#[inline]
-pub fn integer(value: impl itoa::Integer, text: &mut Vec<u8>) {
-    text.extend_from_slice(itoa::Buffer::new().format(value).as_bytes());
+/// Of at most 64 bits.
+#[inline(always)]
+pub fn integer(value: impl Into<i128>, text: &mut Vec<u8>) {
+    let value: i128 = value.into();
+    if value < 0 {
+        text.push(b'-');
+    }
+    digits::whole(value.unsigned_abs() as u64, text);
 }
 
 /// `unscaled` × 10^-`scale`, in plain digits without trailing fraction zeros.
-#[inline]
+#[inline(always)]
 pub fn decimal(unscaled: i128, scale: i8, text: &mut Vec<u8>) {
+    const POWERS: [u64; 9] =
+        [1, 10, 100, 1_000, 10_000, 100_000, 1_000_000, 10_000_000, 100_000_000];
+    let (Ok(size), places @ ..=digits::PLACES) =
+        (u64::try_from(unscaled.unsigned_abs()), scale as u32)
+    else {
+        return any_decimal(unscaled, scale, text);
+    };
+    if unscaled < 0 {
+        text.push(b'-');
+    }
+    let one = POWERS[places as usize];
+    digits::whole(size / one, text);
+    digits::fraction(size % one * POWERS[(digits::PLACES - places) as usize], text);
+}
+
+fn any_decimal(unscaled: i128, scale: i8, text: &mut Vec<u8>) {
     let mut buffer = itoa::Buffer::new();
     let digits = match i64::try_from(unscaled) {
         Ok(small) => buffer.format(small),
@@ -43,6 +63,17 @@ pub fn float<F: ryu::Float + Into<f64>>(value: F, text: &mut Vec<u8>) {
     }
     let mut buffer = ryu::Buffer::new();
     shortest(buffer.format_finite(value), text);
+}
+
+/// `float`, but quicker for the short decimals that most doubles are. Fifteen digits or fewer
+/// that read back as a double are its shortest.
+#[inline(always)]
+pub fn double(value: f64, text: &mut Vec<u8>) {
+    let millionths = (value * 1e6 + 0.5_f64.copysign(value)) as i64;
+    match value.abs() < 1e9 && millionths as f64 / 1e6 == value {
+        true => decimal(millionths.into(), 6, text),
+        false => float(value, text),
+    }
 }
 
 /// Like `float`, for 16 bits, which Ryu lacks.
@@ -126,24 +157,30 @@ pub fn fixed_point(digits: &[u8], places: usize, text: &mut Vec<u8>) {
 }
 
 /// `2024-02-29`, from days since 1970.
-#[inline]
+#[inline(always)]
 pub fn date(days: i64, text: &mut Vec<u8>) -> Result<()> {
-    let date = i32::try_from(days).ok().and_then(NaiveDate::from_epoch_days);
-    let Some(date) = date.filter(|date| (1..=9999).contains(&date.year())) else {
+    if !(-719_162..=2_932_896).contains(&days) {
         return Err(error!(
             Value,
             "day {days} after 1970-01-01 is outside the years 0001 to 9999, where engines \
              disagree on a date's text; cast the column to text"
         ));
-    };
-    let ([a, b], [c, d]) = (two(date.year() as u32 / 100), two(date.year() as u32 % 100));
-    let ([e, f], [g, h]) = (two(date.month()), two(date.day()));
+    }
+    // Neri and Schneider's way: in quarter days, with years that start in March.
+    let quarters = 4 * (days + 719_468) as u32 + 3;
+    let (century, quarters) = (quarters / 146_097, (quarters % 146_097) | 3);
+    let (year, day_of_year) = (100 * century + quarters / 1_461, quarters % 1_461 / 4);
+    let fifths = 5 * day_of_year + 461;
+    let is_next_year = u32::from(day_of_year >= 306);
+    let (year, month) = (year + is_next_year, fifths / 153 - 12 * is_next_year);
+    let ([a, b], [c, d]) = (two(year / 100), two(year % 100));
+    let ([e, f], [g, h]) = (two(month), two(fifths % 153 / 5 + 1));
     text.extend_from_slice(&[a, b, c, d, b'-', e, f, b'-', g, h]);
     Ok(())
 }
 
 /// `12:34:56.5`, from a count since midnight, `PER_SECOND` of which make a second.
-#[inline]
+#[inline(always)]
 pub fn time<const PER_SECOND: i64>(count: i64, text: &mut Vec<u8>) -> Result<()> {
     if !(0..SECONDS_PER_DAY * PER_SECOND).contains(&count) {
         return Err(error!(Value, "{count} is no time of day; cast the column to an integer"));

@@ -69,6 +69,20 @@ def test_floats_have_numpys_shortest_digits(width):
     assert rowstamp.hash_key(pa.array(values)).to_pylist() == list(map(reference.hash_key, values))
 
 
+def test_short_decimal_doubles_have_numpys_digits_too():
+    rng = random.Random(1)
+    values = [
+        round(rng.uniform(-1, 1) * 10 ** rng.randrange(12), rng.randrange(9)) for _ in range(30_000)
+    ]
+    assert rowstamp.hash_key(values).to_pylist() == list(map(reference.hash_key, values))
+
+
+def test_dates_have_the_calendars_text():
+    days = [*range(1, 3_652_060, 97), *range(693_500, 694_000), *range(730_000, 731_500)]
+    dates = list(map(dt.date.fromordinal, days))
+    assert rowstamp.hash_key(dates).to_pylist() == [key_of(day.isoformat()) for day in dates]
+
+
 def layouts(array):
     yield array
     yield pa.concat_arrays([array[:3], array])[3:]

@@ -65,7 +65,7 @@ def warehouse(request):
     return "postgres", lambda *query: warehouses.in_postgres(url, *query)
 
 
-PIECES = [*' "\\^|-:%;\n\t\v\r\f\x85\u2028\u2029\xa0aZßéıŉᾳ東😀', "^^", "||", "nil", "NIL", "  "]
+PIECES = [*' "\\^|-:%;\n\t\v\r\f\x85\u2028\u2029\xa0`az{Zßéıŉᾳ東😀', "^^", "||", "nil", "NIL", "  "]
 
 SETTINGS = [
     *((package, "", {}) for package in PACKAGES),
@@ -148,7 +148,7 @@ def known(profile, values, kind):
     return known(profile, values[:half], kind) | known(profile, values[half:], kind)
 
 
-def test_doubles_have_the_warehouses_text_or_are_refused(warehouse, request):
+def test_doubles_have_the_warehouses_text_or_are_refused(warehouse):
     name, run = warehouse
     rng = random.Random(3)
     everyday = [1e23, 2e23, 1e15, 1e7, 1e-3, 1e-4, 1e-5, -0.0, math.inf, -math.inf, 0.5, 2.0**63]

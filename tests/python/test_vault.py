@@ -26,6 +26,12 @@ def test_sql_takes_names_and_values_in_turn(sql_engine):
     assert diffs == [reference.hash_diff(row, "sha1") for row in rows]
 
 
+def test_names_of_any_length_are_digested_whole():
+    row = {"N" * length: "v" * length for length in range(40)}
+    diffs = rowstamp.hash_diff({name: [value] * 50 for name, value in row.items()})
+    assert diffs.to_pylist() == [reference.hash_diff(row)] * 50
+
+
 def test_order_and_a_new_null_column_change_no_hashdiff_but_a_moved_value_does():
     before = rowstamp.hash_diff(a=["x"], b=[1])
     assert rowstamp.hash_diff(B=[1], new=[None], a=["x"]) == before
