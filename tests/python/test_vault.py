@@ -91,7 +91,8 @@ def test_a_long_value_in_a_dictionary_is_not_copied_for_each_row():
         column = pa.DictionaryArray.from_arrays([0] * 1024, [b"x" * 150_000])
         before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
         keys = rowstamp.hash_key(column)
-        print(keys.unique()[0].as_py().hex(), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / before)
+        after = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+        print(keys.unique()[0].as_py().hex(), after / before)
     """
     key, growth = python(script).split()
     assert key == reference.hash_key(b"x" * 150_000).hex()
