@@ -1,7 +1,7 @@
 """Row IDs for columnar data.
 
-The functions here work on Arrow data. `rowstamp.datafusion` and `rowstamp.spark` have the
-same functions for those engines.
+The functions here work on Arrow data. `rowstamp.datafusion`, `.spark`, `.polars` and `.duckdb`
+have the same functions for those engines.
 """
 
 import importlib
@@ -28,6 +28,6 @@ if _native.DEBUG_BUILD:
 
 def __getattr__(name: str) -> ModuleType:
     """Imports an engine's module, and so the engine, when it is first used."""
-    if name in ("datafusion", "spark"):
+    if name in ("datafusion", "duckdb", "polars", "spark"):
         return importlib.import_module(f"rowstamp.{name}")
     raise AttributeError(f"module 'rowstamp' has no attribute {name!r}")

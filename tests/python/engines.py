@@ -72,8 +72,49 @@ class Spark(Engine):
         return frame.sparkSession.sql(text).toArrow()
 
 
-ALL = {"arrow": Arrow, "datafusion": DataFusion, "spark": Spark}
-WITH_SQL = ["datafusion", "spark"]
+class Polars(Engine):
+    name = "polars"
+
+    def column(self, table, build):
+        import polars as pl
+
+        frame = pl.from_arrow(table).lazy().with_columns(result=build(rowstamp.polars, pl.col))
+        return frame.collect().to_arrow().column("result")
+
+
+class DuckDB(Engine):
+    name = "duckdb"
+
+    def column(self, table, build):
+        import duckdb
+
+        relation = duckdb_connection().from_arrow(table)
+        made = build(rowstamp.duckdb, duckdb.ColumnExpression)
+        return pa.table(relation.select(made.alias("result"))).column(0)
+
+    def query(self, table, text):
+        duckdb_connection().register("t", table)
+        return pa.table(duckdb_connection().sql(text))
+
+
+ALL = {
+    "arrow": Arrow,
+    "datafusion": DataFusion,
+    "spark": Spark,
+    "polars": Polars,
+    "duckdb": DuckDB,
+}
+WITH_SQL = ["datafusion", "spark", "duckdb"]
+
+
+@functools.cache
+def duckdb_connection():
+    import duckdb
+
+    connection = duckdb.connect()
+    connection.execute("SET TimeZone = 'UTC'")
+    rowstamp.duckdb.register_all(connection)
+    return connection
 
 
 def datafusion_context():

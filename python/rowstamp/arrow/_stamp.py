@@ -2,21 +2,28 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import Literal, TypeAlias
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, Literal, TypeAlias, get_args
 
 import pyarrow as pa
 
 from rowstamp import _native
 from rowstamp._catalogue import named, split
 from rowstamp.arrow._call import ArrowArray, ArrowStream
-from rowstamp.errors import ArgumentError
+from rowstamp.errors import ArgumentError, DataError
 
-Form: TypeAlias = Literal["struct", "base64", "base32", "bytes"]
+Form: TypeAlias = Literal["struct", "base64", "base32", "bytes", "text"]
+
+# Few enough that a batch of text results keeps within its 32-bit offsets.
+MAX_BATCH_ROWS = 2**22
 
 
 class Stamper:
-    """Stamps batches of one schema. All but the data's own faults show when it is made."""
+    """Stamps batches of one schema. All but the data's own faults show when it is made.
+
+    The function reads a column named in `types` as that type; the batch keeps it as it was.
+    """
 
     def __init__(
         self,
@@ -25,24 +32,36 @@ class Stamper:
         scheme: str,
         of: Sequence[str],
         form: Form | None,
-        parameters: dict[str, object],
+        parameters: Mapping[str, object],
+        types: Mapping[str, pa.DataType] | None = None,
     ) -> None:
         if not name or name.casefold() in (taken.casefold() for taken in schema.names):
             raise ArgumentError(
                 f"stamp: the new column needs a name that the data does not have, not {name!r}"
             )
-        self._of = [_position(schema, column) for column in ([of] if isinstance(of, str) else of)]
-        fields = [schema.field(position) for position in self._of]
-        spec, _ = split(scheme, *_arguments(_native.function(scheme), fields, parameters))
-        self._make = spec.bind(fields)
-        self._convert = _converter(pa.field(self._make.output), scheme, form)
-        field = pa.field((self._convert or self._make).output)
-        self.schema = schema.append(field.with_name(name).with_nullable(True))
+        self._of = [position(schema.names, column) for column in _names(of)]
+        casts = {position(schema.names, column): kind for column, kind in (types or {}).items()}
+        for at in casts.keys() - self._of:
+            raise ArgumentError(
+                f"stamp: {schema.names[at]!r} has a type, but is no part of the key"
+            )
+        self._fields = [
+            pa.field(schema.names[at], casts[at]) if at in casts else schema.field(at)
+            for at in self._of
+        ]
+        spec, _ = split(scheme, *_arguments(_native.function(scheme), self._fields, parameters))
+        self._make = spec.bind(self._fields)
+        made = pa.field(self._make.output).type
+        self._convert = _converter(made, scheme, form)
+        self.schema = schema.append(pa.field(name, self._convert(pa.nulls(0, made)).type))
+
+    def column(self, columns: Sequence[pa.Array], rows: int) -> pa.Array:
+        """The new column, from those named in `of`."""
+        typed = list(map(_typed, columns, self._fields))
+        return self._convert(pa.array(self._make.run(typed, rows)))
 
     def __call__(self, batch: pa.RecordBatch) -> pa.RecordBatch:
-        made = pa.array(self._make.run([batch.column(at) for at in self._of], len(batch)))
-        if self._convert:
-            made = pa.array(self._convert.run([made], len(batch)))
+        made = self.column([batch.column(at) for at in self._of], len(batch))
         return pa.RecordBatch.from_arrays([*batch.columns, made], schema=self.schema)
 
 
@@ -54,40 +73,86 @@ def stamp(
     of: Sequence[str] = (),
     form: Form | None = None,
     **parameters: object,
-) -> pa.Table | pa.RecordBatch:
-    """`data` with one more column, last. Its other columns are not copied.
+) -> Any:
+    """`data` with one more column, last. `data` itself is left as it was.
+
+    A pandas frame gives a frame, a record batch a batch, and a `RecordBatchReader` a reader
+    that stamps each batch as it is read. Anything else gives a `pyarrow.Table`.
 
     Args:
-        data: A table, a record batch, or anything with Arrow's PyCapsule interface.
+        data: One of those, or anything with Arrow's PyCapsule interface.
         name: The new column's name.
         scheme: The function that fills it, such as `rng_id` or `hash_key`.
         of: The names of the columns that the function takes.
-        form: For an ID: `struct`, the default, `base64`, `base32` or `bytes`.
+        form: For an ID struct: `struct`, the default, `base64`, `base32` or `bytes`. For any
+            result, `text`: base64, hex, a UUID with hyphens, or digits.
         parameters: The function's other arguments, such as `prefix` or `profile`.
     """
+
+    def stamper_for(schema: pa.Schema) -> Stamper:
+        return Stamper(schema, name, scheme, of, form, parameters)
+
+    pandas = sys.modules.get("pandas")
+    if pandas and isinstance(data, pandas.DataFrame):
+        return _stamp_frame(data, _names(of), stamper_for)
     if isinstance(data, pa.RecordBatch):
-        return Stamper(data.schema, name, scheme, of, form, parameters)(data)
+        return stamper_for(data.schema)(data)
+    if isinstance(data, pa.RecordBatchReader):
+        stamper = stamper_for(data.schema)
+        return pa.RecordBatchReader.from_batches(stamper.schema, map(stamper, data))
     if not (hasattr(data, "__arrow_c_stream__") or hasattr(data, "__arrow_c_array__")):
         raise ArgumentError(f"stamp: the data must be an Arrow table, not a {type(data).__name__}")
     table = data if isinstance(data, pa.Table) else pa.table(data)
-    stamper = Stamper(table.schema, name, scheme, of, form, parameters)
-    return pa.Table.from_batches(map(stamper, table.to_batches(2**22)), stamper.schema)
+    stamper = stamper_for(table.schema)
+    return pa.Table.from_batches(map(stamper, table.to_batches(MAX_BATCH_ROWS)), stamper.schema)
 
 
-def _position(schema: pa.Schema, column: str) -> int:
-    """The column of that name, or else the only one that differs from it in case."""
-    names = schema.names
+def _stamp_frame(frame: Any, of: Sequence[str], stamper_for: Callable[[pa.Schema], Stamper]) -> Any:
+    """Only the key's columns go through Arrow, so the others may hold anything."""
+    names = list(map(str, frame.columns))
+    columns = [pa.nulls(len(frame))] * (len(names) or 1)
+    for at in (position(names, column) for column in of):
+        try:
+            columns[at] = pa.array(frame.iloc[:, at], from_pandas=True)
+        except (pa.ArrowException, OverflowError) as error:
+            raise ArgumentError(f"stamp: column {names[at]!r} has no one type: {error}") from None
+    table = pa.Table.from_arrays(columns, names or [""])
+    stamper = stamper_for(table.schema)
+    new = stamper.schema.field(-1)
+    chunks = [stamper(batch).columns[-1] for batch in table.to_batches(MAX_BATCH_ROWS)]
+    stamped = frame.copy(deep=False)
+    # An Arrow-backed column: numpy would make floats of integers with a NULL among them.
+    made = pa.chunked_array(chunks, new.type)
+    stamped[new.name] = sys.modules["pandas"].arrays.ArrowExtensionArray(made)
+    return stamped
+
+
+def _names(of: Sequence[str]) -> Sequence[str]:
+    return [of] if isinstance(of, str) else of
+
+
+def _typed(column: pa.Array, field: pa.Field) -> pa.Array:
+    try:
+        return column if column.type == field.type else column.cast(field.type)
+    except pa.ArrowException as error:
+        raise DataError(f"stamp: column {field.name!r} is not all {field.type}: {error}") from None
+
+
+def position(names: Sequence[str], column: str) -> int:
+    """The column of that name, or else the only one that differs from it in case or padding."""
+    loose = str(column).strip().casefold()
     found = [at for at, name in enumerate(names) if name == column] or [
-        at for at, name in enumerate(names) if name.strip().casefold() == column.casefold()
+        at for at, name in enumerate(names) if name.strip().casefold() == loose
     ]
     if len(found) != 1:
         problem = "several columns are" if found else "no column is"
-        raise ArgumentError(f"stamp: {problem} named {column!r}; the columns are {names}")
+        listed = ", ".join([*map(repr, names[:40]), *["…"] * (len(names) > 40)])
+        raise ArgumentError(f"stamp: {problem} named {column!r}; the columns are {listed}")
     return found[0]
 
 
 def _arguments(
-    function: _native.Function, fields: Sequence[pa.Field], parameters: dict[str, object]
+    function: _native.Function, fields: Sequence[pa.Field], parameters: Mapping[str, object]
 ) -> tuple[list[object], dict[str, object]]:
     """Puts columns and named parameters in the function's order."""
     arguments: list[object] = []
@@ -113,9 +178,25 @@ def _arguments(
     return arguments, options
 
 
-def _converter(made: pa.Field, scheme: str, form: Form | None) -> _native.Kernel | None:
-    if form not in (None, "struct", "base64", "base32", "bytes"):
-        raise ArgumentError(f"stamp: form is {form!r}; give struct, base64, base32 or bytes")
-    if form is not None and not pa.types.is_struct(made.type):
-        raise ArgumentError(f"stamp: form is for an ID struct, but {scheme} gives {made.type}")
-    return None if form in (None, "struct") else _native.function(f"id_{form}").bind([made], {})
+def is_id(kind: pa.DataType) -> bool:
+    """Whether it is an ID struct: an int32 `base`, then int64 words."""
+    if not (pa.types.is_struct(kind) and kind.num_fields > 1 and kind[0].name.endswith("base")):
+        return False
+    return [field.type for field in kind] == [pa.int32(), *[pa.int64()] * (kind.num_fields - 1)]
+
+
+def _converter(made: pa.DataType, scheme: str, form: Form | None) -> Callable[[pa.Array], pa.Array]:
+    if form not in (None, *get_args(Form)):
+        raise ArgumentError(f"stamp: form is {form!r}; give one of {', '.join(get_args(Form))}")
+    if form is None or (form == "struct" and is_id(made)):
+        return lambda column: column
+    if is_id(made):
+        name = "id_base64" if form == "text" else f"id_{form}"
+        kernel = _native.function(name).bind([pa.field("", made)], {})
+        return lambda column: pa.array(kernel.run([column], len(column)))
+    if form != "text" or pa.types.is_nested(made):
+        raise ArgumentError(f"stamp: {scheme} gives {made}, which has no {form} form")
+    # pyarrow.compute is slow to import, and `import rowstamp` comes this way.
+    from rowstamp.arrow._text import as_text
+
+    return lambda column: as_text(column).cast(pa.string())

@@ -13,7 +13,6 @@ from rowstamp import RowstampError, __version__
 from rowstamp.cli import audit, doctor, explain, soak, sql, stamp
 
 app = typer.Typer(
-    no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
@@ -45,7 +44,8 @@ def main() -> None:
     # An exit, unlike the default action, lets a command remove its unfinished output.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
-        app(prog_name="rowstamp")
-    except (RowstampError, OSError, pa.ArrowException, UnicodeError) as error:
-        typer.echo(f"rowstamp: {' '.join(str(error).split())}", err=True)
+        sys.exit(app(sys.argv[1:] or ["--help"], prog_name="rowstamp", standalone_mode=False))
+    except (typer.TyperException, RowstampError, OSError, pa.ArrowException, UnicodeError) as error:
+        message = error.format_message() if hasattr(error, "format_message") else str(error)
+        typer.echo(f"rowstamp: {' '.join(message.split())}", err=True)
         sys.exit(2)

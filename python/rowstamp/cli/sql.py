@@ -3,35 +3,94 @@
 from __future__ import annotations
 
 import sys
-from typing import Annotated
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated, Any
 
+import pyarrow as pa
 import typer
 
-from rowstamp.errors import RowstampError
+from rowstamp.cli import files
+from rowstamp.cli.files.formats import PIPE
+from rowstamp.cli.files.text_out import cell_text
+from rowstamp.cli.progress import progress
+from rowstamp.errors import ArgumentError, RowstampError
+
+SHOWN_ROWS = 1000
 
 
 def sql(
     statements: Annotated[
-        list[str], typer.Argument(metavar="SQL...", help="Statements, one an argument.")
+        list[str],
+        typer.Argument(metavar="SQL...", help="Statements, one an argument; - reads one."),
     ],
+    target: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", help="Write the last statement's rows to this file."),
+    ] = None,
+    target_format: Annotated[
+        files.Format | None,
+        typer.Option("--to", help="Write the last statement's rows in this format."),
+    ] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="The same as --to jsonl.")] = False,
 ) -> None:
     """Run DataFusion SQL, with rowstamp's functions. A quoted file name is a table.
 
     \b
     Examples:
       rowstamp sql "SELECT id_base64(unique_id())"
-      rowstamp sql "COPY (SELECT *, unique_id() AS id FROM 'in.parquet') TO 'out.parquet'"
+      rowstamp sql "SELECT *, unique_id() AS id FROM 'orders.parquet'" -o stamped.parquet
+      rowstamp sql --json "SELECT shop, hash_key(shop) AS key FROM 'orders.csv'"
     """
     from rowstamp.datafusion import register_all  # isort: skip
     from datafusion import SessionContext
 
+    if as_json and target_format not in (None, "jsonl"):
+        raise ArgumentError(f"--json and --to {target_format} ask for different formats")
+    kind: files.Format | None = "jsonl" if as_json else target_format
+    if target is not None:
+        kind = files.format_of(target, kind, "--to")
     context = SessionContext().enable_url_table()
     register_all(context)
-    context.sql("SET datafusion.format.null = 'NULL'")
-    for statement in statements:
-        try:
-            frame = context.sql(statement)
-            if frame.schema().names:
-                frame.show(sys.maxsize)
-        except Exception as error:  # DataFusion raises the bare base class.
-            raise RowstampError(error) from None
+    for number, statement in enumerate(statements, 1):
+        with _plain_errors():
+            frame = context.sql(sys.stdin.read() if statement == "-" else statement)
+            schema = frame.schema()
+
+        def batches(frame: Any = frame) -> Iterator[pa.RecordBatch]:
+            with _plain_errors():
+                yield from (batch.to_pyarrow() for batch in frame.execute_stream())
+
+        on_screen = kind is not None and target in (None, PIPE) and sys.stdout.isatty()
+        with progress("running", not on_screen) as counter:
+            counted = counter.count(batches(), None)
+            if kind and number == len(statements) and schema.names:
+                source = files.Source(schema, counted)
+                files.write(target or PIPE, kind, source, for_javascript=True)
+                continue
+            shown = [row for batch in counted for row in _rows(batch, SHOWN_ROWS - counter.rows)]
+        if kind is None and schema.names:
+            _print_table(schema.names, shown, counter.rows)
+
+
+def _rows(batch: pa.RecordBatch, most: int) -> Iterator[tuple[str, ...]]:
+    if most > 0 and len(batch):
+        texts = [cell_text(column[:most]).fill_null("NULL") for column in batch.columns]
+        yield from zip(*(column.to_pylist() for column in texts), strict=True)
+
+
+def _print_table(names: list[str], rows: list[tuple[str, ...]], total: int) -> None:
+    widths = [max(map(len, column)) for column in zip(names, *rows, strict=True)]
+    for row in [names, ["-" * width for width in widths], *rows]:
+        typer.echo("  ".join(map(str.ljust, row, widths)).rstrip())
+    if total > len(rows):
+        typer.echo(f"{len(rows):,} of {total:,} rows; give --to csv or --output for all", err=True)
+
+
+@contextmanager
+def _plain_errors() -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # DataFusion raises the bare base class.
+        raise RowstampError(error) from None

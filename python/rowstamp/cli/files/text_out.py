@@ -1,0 +1,117 @@
+"""Batches as CSV and JSON Lines, a column at a time.
+
+Arrow has no JSON writer, and its CSV writer quotes every cell of text.
+"""
+
+from __future__ import annotations
+
+import json
+import re
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from rowstamp.arrow._text import TEXT, as_text, contents, joined
+from rowstamp.cli.files.formats import LINE
+from rowstamp.cli.report import JSON_SAFE
+
+
+def csv_header(schema: pa.Schema, delimiter: str) -> pa.Buffer:
+    names = [pa.array([name or None], TEXT) for name in schema.names]
+    return csv_lines(pa.RecordBatch.from_arrays(names, schema.names), delimiter)
+
+
+def csv_lines(batch: pa.RecordBatch, delimiter: str) -> pa.Buffer:
+    """NULL is an empty cell, and empty text is `""`."""
+    cells = [_quoted(cell_text(column), delimiter) for column in batch.columns]
+    return contents(joined(joined(*cells, between=delimiter), "\n"))
+
+
+def cell_text(column: pa.Array) -> pa.Array:
+    """A nested value is JSON."""
+    column = _plain(column)
+    return _json(column, False) if pa.types.is_nested(column.type) else as_text(column)
+
+
+def json_lines(batch: pa.RecordBatch, for_javascript: bool) -> pa.Buffer:
+    """With `for_javascript`, a whole number that a float cannot hold is a string."""
+    names = batch.schema.names
+    if LINE.name not in names:
+        members = _members(names, batch.columns, for_javascript)
+        return contents(joined("{", members, "}\n"))
+    after = names.index(LINE.name) + 1
+    opened = pc.binary_slice(batch[LINE.name].view(pa.large_binary()), 0, -1).view(TEXT)
+    is_empty = pc.match_substring_regex(opened, r"^\{\s*$")
+    comma = pc.if_else(is_empty, pa.scalar("", TEXT), pa.scalar(",", TEXT))
+    members = _members(names[after:], batch.columns[after:], for_javascript)
+    return contents(joined(opened, comma, members, "}\n"))
+
+
+def _quoted(texts: pa.Array, delimiter: str) -> pa.Array:
+    signs = f'"\r\n{delimiter}'
+    needs = pc.equal(pc.binary_length(texts), 0)
+    raw = contents(texts).to_pybytes()
+    if any(sign in raw for sign in signs.encode()):
+        needs = pc.match_substring_regex(texts, f"^$|[{re.escape(signs)}]")
+    if needs.true_count:
+        texts = pc.if_else(needs, joined('"', pc.replace_substring(texts, '"', '""'), '"'), texts)
+    return texts.fill_null("")
+
+
+def _plain(column: pa.Array) -> pa.Array:
+    if pa.types.is_dictionary(column.type):
+        return _plain(column.dictionary_decode())
+    if pa.types.is_run_end_encoded(column.type):
+        return _plain(pc.run_end_decode(column))
+    if column.type == pa.bool8():
+        return column.storage.cast(pa.bool_())
+    if isinstance(column, pa.ExtensionArray) and column.type != pa.uuid():
+        return _plain(column.storage)
+    return column
+
+
+def _members(names: list[str], columns: list[pa.Array], for_javascript: bool) -> pa.Array:
+    parts: list[pa.Array | str] = []
+    for name, column in zip(names, columns, strict=True):
+        label = "," * bool(parts) + json.dumps(name, ensure_ascii=False) + ":"
+        parts += [label, _json(column, for_javascript).fill_null("null")]
+    return joined(*parts)
+
+
+def _json(column: pa.Array, for_javascript: bool) -> pa.Array:
+    """Each value's JSON, or NULL."""
+    column = _plain(column)
+    kind = column.type
+    if pa.types.is_struct(kind):
+        if not kind.num_fields:
+            return pc.if_else(column.is_valid(), pa.scalar("{}", TEXT), None)
+        members = _members([field.name for field in kind], column.flatten(), for_javascript)
+        return pc.if_else(column.is_valid(), joined("{", members, "}"), None)
+    if pa.types.is_map(kind):
+        column = column.cast(pa.list_(kind.field(0).type))
+    if pa.types.is_nested(kind):
+        ends = pc.cumulative_sum(pc.list_value_length(column).fill_null(0).cast(pa.int64()))
+        offsets = pa.concat_arrays([pa.array([0], pa.int64()), ends])
+        items = _json(column.flatten(), for_javascript).fill_null("null")
+        lists = pa.LargeListArray.from_arrays(offsets, items, mask=column.is_null())
+        return joined("[", pc.binary_join(lists, pa.scalar(",", TEXT)), "]")
+    texts = as_text(column)
+    if pa.types.is_floating(kind):
+        # JSON has no word for NaN or infinity.
+        is_number = pc.is_finite(column.cast(pa.float64()))
+    elif pa.types.is_integer(kind) and for_javascript:
+        is_number = pc.less_equal(pc.abs(column.cast(pa.float64(), safe=False)), float(JSON_SAFE))
+    elif pa.types.is_integer(kind) or pa.types.is_decimal(kind) or pa.types.is_boolean(kind):
+        return texts
+    else:
+        return _string(texts)
+    return pc.if_else(is_number, texts, _string(texts)) if is_number.false_count else texts
+
+
+def _string(texts: pa.Array) -> pa.Array:
+    raw = contents(texts).to_pybytes() if len(texts) else b""
+    # The backslash goes first, as the other escapes add more.
+    for sign in ("\\", '"', *map(chr, range(0x20))):
+        if ord(sign) in raw:
+            texts = pc.replace_substring(texts, sign, json.dumps(sign)[1:-1])
+    return joined('"', texts, '"')

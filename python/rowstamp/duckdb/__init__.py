@@ -1,0 +1,8 @@
+"""The functions for DuckDB's SQL and for its relations. Both need `register_all` first."""
+
+from rowstamp._engines import require
+
+require("duckdb", "duckdb", (1, 5), (3,), "its macros and Arrow functions are untested")
+
+from rowstamp.duckdb._sql import register_all as register_all  # noqa: E402
+from rowstamp.duckdb.functions import *  # noqa: E402, F403

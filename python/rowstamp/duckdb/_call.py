@@ -1,0 +1,61 @@
+"""Makes expressions for DuckDB's relations from the catalogue."""
+
+from __future__ import annotations
+
+from typing import Any, TypeAlias
+
+import pyarrow as pa
+from duckdb import (
+    ConstantExpression,
+    Expression,
+    FunctionExpression,
+    LambdaExpression,
+    SQLExpression,
+)
+
+from rowstamp import _native
+from rowstamp._catalogue import split
+from rowstamp.arrow._stamp import is_id
+from rowstamp.duckdb._udf import declared_type, key_of
+
+ColumnLike: TypeAlias = "Expression | str"
+Result: TypeAlias = Expression
+
+
+def call(name: str, *arguments: object, **options: object) -> Expression:
+    spec, values = split(name, arguments, options)
+    output = pa.field(spec.untyped().output).type
+    columns = list(map(_column, values))
+    types = FunctionExpression(
+        "list_value", *(FunctionExpression("typeof", one) for one in columns)
+    )
+    kinds = FunctionExpression("rowstamp_kinds", types) if columns else ConstantExpression("")
+    passed = [ConstantExpression(key_of(spec)), kinds, *columns]
+    if not is_id(output) or output == declared_type(_native.function(name)):
+        return FunctionExpression(f"rowstamp_{name}", *passed).alias(name)
+    return _as_struct(FunctionExpression(f"rowstamp_{name}_words", *passed), output).alias(name)
+
+
+def _as_struct(words: Expression, output: pa.DataType) -> Expression:
+    """Through a lambda, so that a generator runs once and not once for each field."""
+    fields = [
+        f"{_quoted(field.name)} := w[{at}]::{'INTEGER' if at == 1 else 'BIGINT'}"
+        for at, field in enumerate(output, 1)
+    ]
+    build = (
+        f"CASE WHEN len(w) <> {len(fields)} THEN error('rowstamp: in DuckDB, this function takes "
+        f"only 160-bit IDs') WHEN w[1] IS NOT NULL THEN struct_pack({', '.join(fields)}) END"
+    )
+    each = LambdaExpression("w", SQLExpression(build))
+    built = FunctionExpression("list_transform", FunctionExpression("list_value", words), each)
+    return FunctionExpression("list_extract", built, ConstantExpression(1))
+
+
+def _column(value: Any) -> Expression:
+    if isinstance(value, Expression):
+        return value
+    return SQLExpression(_quoted(value)) if isinstance(value, str) else ConstantExpression(value)
+
+
+def _quoted(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'

@@ -1,0 +1,76 @@
+"""The catalogue as DuckDB macros over the Arrow functions."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import duckdb
+from duckdb.func import FunctionNullHandling, PythonUDFType
+
+from rowstamp import _native
+from rowstamp._catalogue import functions
+from rowstamp.arrow._stamp import is_id
+from rowstamp.duckdb._udf import ABSENT, LOSSY, PLAIN, UUID, declared_type, runner, sql_type
+
+MAX_ARGUMENTS = 1024
+# A macro cannot take any number of arguments, so it has many, with this for a default.
+NOTHING = "NULL::UHUGEINT[7]"
+
+KINDS = rf"""
+    CREATE OR REPLACE TEMPORARY MACRO rowstamp_kinds(types) AS array_to_string(
+        list_transform(types, lambda type: CASE
+            WHEN type = typeof({NOTHING}) THEN '{ABSENT}'
+            WHEN type = 'UUID' THEN '{UUID}'
+            WHEN regexp_matches(type, '\b(UUID|BIT|TIME WITH TIME ZONE)($|[\[,)])') THEN '{LOSSY}'
+            ELSE '{PLAIN}'
+        END), '')
+"""
+
+
+def register_all(session: duckdb.DuckDBPyConnection) -> None:
+    """Adds every function to the connection, for its SQL and its relations.
+
+    A cursor is a connection of its own. Nothing is stored in the database.
+    """
+    known = session.execute(
+        "SELECT function_name FROM duckdb_functions() WHERE function_type = 'scalar'"
+    ).fetchall()
+    statements = [KINDS]
+    for function in functions():
+        declared = declared_type(function)
+        udfs = {f"rowstamp_{function.name}": (sql_type(declared), False)}
+        if is_id(declared):
+            udfs[f"rowstamp_{function.name}_words"] = (duckdb.list_type("BIGINT"), True)
+        for name, (result, as_words) in udfs.items():
+            if (name,) not in known:
+                session.create_function(
+                    name,
+                    runner(function.name, as_words),
+                    None,
+                    result,
+                    type=PythonUDFType.ARROW,
+                    null_handling=FunctionNullHandling.SPECIAL,
+                    side_effects=function.is_generator,
+                )
+        overloads = ", ".join(_overload(function.name, *span) for span in _spans(function))
+        statements.append(f"CREATE OR REPLACE TEMPORARY MACRO {function.name}{overloads}")
+    session.execute(";".join(statements))
+
+
+def _spans(function: _native.Function) -> Iterator[tuple[int, int]]:
+    """The fewest and most arguments of each overload. An unused one still costs a column."""
+    params = [param for param in function.params if param.scope is None]
+    fewest = sum(param.required for param in params)
+    repeats = any(param.kind in ("columns", "named_columns") for param in params)
+    while fewest <= (MAX_ARGUMENTS if repeats else len(params)):
+        most = fewest if fewest <= 8 else min(4 * (fewest - 1), MAX_ARGUMENTS)
+        yield fewest, most
+        fewest = most + 1
+
+
+def _overload(name: str, fewest: int, most: int) -> str:
+    names = [f"a{at}" for at in range(1, most + 1)]
+    declared = [*names[:fewest], *(f"{one} := {NOTHING}" for one in names[fewest:])]
+    types = ", ".join(f"typeof({one})" for one in names)
+    passed = ["''", f"rowstamp_kinds([{types}])" if names else "''", *names]
+    return f"({', '.join(declared)}) AS rowstamp_{name}({', '.join(passed)})"

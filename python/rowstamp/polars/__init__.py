@@ -1,0 +1,7 @@
+"""The functions as Polars expressions, for eager, lazy and streaming queries."""
+
+from rowstamp._engines import require
+
+require("polars", "polars", (1, 44), (3,), "its optimizer may give two sets of rows the same IDs")
+
+from rowstamp.polars.functions import *  # noqa: E402, F403

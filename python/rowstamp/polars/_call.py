@@ -1,0 +1,78 @@
+"""Makes Polars expressions from the catalogue."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Sequence
+from typing import Any, TypeAlias
+
+import polars as pl
+import pyarrow as pa
+
+from rowstamp import _native
+from rowstamp._catalogue import Call, split
+from rowstamp.errors import ArgumentError
+
+ColumnLike: TypeAlias = "pl.Expr | pl.Series | str"
+Result: TypeAlias = pl.Expr
+
+
+def call(name: str, *arguments: object, **options: object) -> pl.Expr:
+    function = _native.function(name)
+    spec, values = split(name, arguments, options)
+    output = pa.field(spec.untyped().output).type
+    columns = list(map(_column, values))
+    runner = _Runner(spec, [value if isinstance(value, str) else "" for value in values])
+    if function.is_generator:
+        # Polars takes a Python function to be pure. Row numbers keep it from computing one value
+        # for a constant input, and a shuffle from merging equal calls or equal subplans.
+        columns += [pl.int_range(pl.len()), pl.lit(0).shuffle()]
+    # Where the result's type follows an argument's, Polars finds it by a trial call.
+    follows = any(param.scope == "spark" for param in function.params)
+    dtype = None if follows else _series(pa.nulls(0, output)).dtype
+    return pl.map_batches(columns, runner, dtype, is_elementwise=True).alias(name)
+
+
+class _Runner:
+    """Runs a call on each batch. It can be pickled, and so can a plan that has it."""
+
+    def __init__(self, spec: Call, names: list[str]) -> None:
+        self._spec, self._names = spec, names
+
+    def __call__(self, inputs: Sequence[pl.Series]) -> pl.Series:
+        # A literal comes as one row.
+        rows = next((len(series) for series in inputs if len(series) != 1), 1)
+        columns = [
+            _array(series if len(series) == rows else series.new_from_index(0, rows))
+            for series in inputs[: len(self._names)]
+        ]
+        fields = tuple(map(pa.field, self._names, (column.type for column in columns)))
+        return _series(pa.array(_kernel(self, fields).run(columns, rows)))
+
+
+@functools.lru_cache(maxsize=256)
+def _kernel(runner: _Runner, fields: tuple[pa.Field, ...]) -> _native.Kernel:
+    return runner._spec.bind(fields)
+
+
+def _column(value: Any) -> pl.Expr:
+    column = pl.col(value) if isinstance(value, str) else value
+    if not isinstance(column, pl.Expr):
+        return pl.lit(column)
+    if column.meta.has_multiple_outputs():
+        raise ArgumentError(f"{value} may stand for several columns; name each, in the key's order")
+    return column
+
+
+def _array(series: pl.Series) -> pa.Array:
+    if series.dtype == pl.Object:
+        raise ArgumentError(f"column {series.name!r} holds Python objects; give it a Polars type")
+    if series.dtype in (pl.Int128, pl.UInt128):
+        # Arrow has no such integer. Its digits are the same key.
+        series = series.cast(pl.String)
+    return series.rechunk().to_arrow(compat_level=pl.CompatLevel.newest())
+
+
+def _series(array: pa.Array) -> pl.Series:
+    """Polars has no UUID type, so a UUID is its 16 bytes."""
+    return pl.Series(array.storage if isinstance(array, pa.ExtensionArray) else array)
