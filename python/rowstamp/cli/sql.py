@@ -67,7 +67,7 @@ def sql(
             counted = counter.count(batches(), None)
             if kind and number == len(statements) and schema.names:
                 source = files.Source(schema, counted)
-                files.write(target or PIPE, kind, source, for_javascript=True)
+                files.write(target or PIPE, kind, source, ids_from=0)
                 continue
             shown = [row for batch in counted for row in _rows(batch, SHOWN_ROWS - counter.rows)]
         if kind is None and schema.names:

@@ -123,7 +123,8 @@ def stamp(
             schema = data.schema.append(pa.field(column, pa.string()))
             batches = map(_for_spreadsheets, batches)
         kept = None if read_as == "tsv" else data.delimiter
-        files.write(target, write_as, replace(data, schema=schema, batches=batches, delimiter=kept))
+        stamped = replace(data, schema=schema, batches=batches, delimiter=kept)
+        files.write(target, write_as, stamped, ids_from=len(data.schema))
     if as_json:
         print_json({"rows": counter.rows, "column": column, "scheme": scheme, "output": target})
     elif target != PIPE:

@@ -120,8 +120,9 @@ def _batches(
     )
     done, grown = 0, 0
     while text:
-        data = (text + ending).encode()
-        whole = pyarrow.csv.ReadOptions(False, len(data) + 1, column_names=names)
+        # The empty line keeps Arrow from taking a cell's first character for a BOM.
+        data = f"\n{text}{ending}".encode()
+        whole = pyarrow.csv.ReadOptions(use_threads=False, block_size=len(data) + 1, column_names=names)
         try:
             table = pyarrow.csv.read_csv(pa.BufferReader(data), whole, parsing, as_text)
         except pa.ArrowInvalid:

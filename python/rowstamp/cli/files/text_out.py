@@ -33,17 +33,17 @@ def cell_text(column: pa.Array) -> pa.Array:
     return _json(column, False) if pa.types.is_nested(column.type) else as_text(column)
 
 
-def json_lines(batch: pa.RecordBatch, for_javascript: bool) -> pa.Buffer:
-    """With `for_javascript`, a whole number that a float cannot hold is a string."""
+def json_lines(batch: pa.RecordBatch, ids_from: int) -> pa.Buffer:
+    """From the column `ids_from` on, a whole number that JavaScript would round is a string."""
     names = batch.schema.names
-    if LINE.name not in names:
-        members = _members(names, batch.columns, for_javascript)
+    first = names.index(LINE.name) + 1 if LINE.name in names else 0
+    values = [_json(batch.column(at), at >= ids_from) for at in range(first, len(names))]
+    members = _members(names[first:], values)
+    if not first:
         return contents(joined("{", members, "}\n"))
-    after = names.index(LINE.name) + 1
     opened = pc.binary_slice(batch[LINE.name].view(pa.large_binary()), 0, -1).view(TEXT)
     is_empty = pc.match_substring_regex(opened, r"^\{\s*$")
     comma = pc.if_else(is_empty, pa.scalar("", TEXT), pa.scalar(",", TEXT))
-    members = _members(names[after:], batch.columns[after:], for_javascript)
     return contents(joined(opened, comma, members, "}\n"))
 
 
@@ -70,11 +70,11 @@ def _plain(column: pa.Array) -> pa.Array:
     return column
 
 
-def _members(names: list[str], columns: list[pa.Array], for_javascript: bool) -> pa.Array:
+def _members(names: list[str], values: list[pa.Array]) -> pa.Array:
     parts: list[pa.Array | str] = []
-    for name, column in zip(names, columns, strict=True):
+    for name, value in zip(names, values, strict=True):
         label = "," * bool(parts) + json.dumps(name, ensure_ascii=False) + ":"
-        parts += [label, _json(column, for_javascript).fill_null("null")]
+        parts += [label, value.fill_null("null")]
     return joined(*parts)
 
 
@@ -85,7 +85,8 @@ def _json(column: pa.Array, for_javascript: bool) -> pa.Array:
     if pa.types.is_struct(kind):
         if not kind.num_fields:
             return pc.if_else(column.is_valid(), pa.scalar("{}", TEXT), None)
-        members = _members([field.name for field in kind], column.flatten(), for_javascript)
+        values = [_json(field, for_javascript) for field in column.flatten()]
+        members = _members([field.name for field in kind], values)
         return pc.if_else(column.is_valid(), joined("{", members, "}"), None)
     if pa.types.is_map(kind):
         column = column.cast(pa.list_(kind.field(0).type))

@@ -23,8 +23,8 @@ ROW_GROUP_BYTES = 64 << 20
 STALE_METADATA = (b"org.apache.spark.sql.parquet.row.metadata", b"parquet.avro.schema")
 
 
-def write(path: Path, kind: Format, source: Source, for_javascript: bool = False) -> None:
-    """`-` is standard output."""
+def write(path: Path, kind: Format, source: Source, ids_from: int) -> None:
+    """`-` is standard output. In JSON, the columns from `ids_from` on are safe in JavaScript."""
     if path == PIPE and kind in ("parquet", "arrow") and sys.stdout.isatty():
         raise ArgumentError(f"{kind} is not for a terminal; name a file, or give --to csv")
     batches = filter(len, source.batches)
@@ -41,7 +41,7 @@ def write(path: Path, kind: Format, source: Source, for_javascript: bool = False
             writer.close()
         elif kind == "jsonl":
             for batch in batches:
-                file.write(text_out.json_lines(batch, for_javascript))
+                file.write(text_out.json_lines(batch, ids_from))
         else:
             delimiter = "\t" if kind == "tsv" else source.delimiter or ","
             file.write(text_out.csv_header(source.schema, delimiter))
