@@ -18,7 +18,7 @@ GENERATORS = [
 
 
 def ask(query):
-    return engines.duckdb_connection().sql(query).fetchone()
+    return engines.duckdb_connection().sql(query).fetchall()[0]
 
 
 @pytest.mark.parametrize("call", [*(f"{name}()" for name in GENERATORS), "unique_id('')"])
@@ -57,7 +57,7 @@ def test_threads_and_inserts_repeat_no_id():
         session.execute("CREATE TABLE n AS FROM range(400000)")
         session.execute("CREATE TABLE t AS SELECT unique_id() AS id FROM n")
         session.execute("INSERT INTO t VALUES (unique_id()), (unique_id())")
-        assert session.sql("SELECT count(DISTINCT id) FROM t").fetchone() == (400_002,)
+        assert session.sql("SELECT count(DISTINCT id) FROM t").fetchall()[0] == (400_002,)
 
 
 @pytest.mark.parametrize("lossless", [False, True])
@@ -73,7 +73,7 @@ def test_duckdbs_own_types_have_the_usual_keys(lossless):
         "TIMESTAMPTZ '2024-01-01 01:00:00+01'": dt.datetime(2024, 1, 1),
         "['a', NULL]": ["a", None],
         f"{2**100}::HUGEINT": 2**100,
-        f"{2**128 - 1}::UHUGEINT": 2**128 - 1,
+        f"({-(2**127)})::HUGEINT": -(2**127),
     }
     with duckdb.connect(config={"arrow_lossless_conversion": lossless}) as session:
         rs.register_all(session)
@@ -118,6 +118,7 @@ def test_every_example_of_the_reference_runs_or_says_why_not():
         ("hash_key_as(range::VARCHAR, 1)", "argument 1 must be a literal"),
         ("hash_key_as('nope', 1)", r"argument 1 \(profile\)"),
         ("id_type(range)", "must be an ID struct"),
+        ("hash_key(1::UHUGEINT)", "argument 1.*cast it"),
         ("hash_key(1, [uuid()])", "argument 2.*cast it"),
         ("hash_key('10:00:00+02'::TIMETZ)", "argument 1.*cast it"),
     ],
@@ -141,4 +142,4 @@ def test_a_read_only_database_and_its_cursors_can_register(tmp_path):
         rs.register_all(cursor)
         cursor.close()
         rs.register_all(session)
-        assert session.sql("SELECT hash_key(1)").fetchone() == (reference.hash_key(1),)
+        assert session.sql("SELECT hash_key(1)").fetchall()[0] == (reference.hash_key(1),)

@@ -99,9 +99,12 @@ def _bind(
 def _column(name: str, at: int, kind: str, column: pa.Array) -> pa.Array:
     if kind == LOSSY:
         raise ArgumentError(
-            f"{name}: argument {at + 1} is a BIT or TIMETZ, or has one or a UUID inside, which "
+            f"{name}: argument {at + 1} is a BIT, TIMETZ or UHUGEINT, or has one or a UUID inside, which "
             "DuckDB changes on the way to Arrow; cast it, a UUID to BLOB"
         )
+    # These two come only under the setting arrow_lossless_conversion.
+    if getattr(column.type, "type_name", None) == "hugeint":
+        return column.storage.view(pa.decimal128(38))
     if column.type == pa.bool8():
         return column.storage.cast(pa.bool_())
     if kind != UUID or column.type == pa.uuid():
