@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.parquet
 
 from rowstamp._audit import Source
-from rowstamp.arrow._stamp import _position
+from rowstamp.arrow._stamp import position
 from rowstamp.cli import files
 from rowstamp.datafusion import register_all
 from rowstamp.errors import ArgumentError, DataError
@@ -54,7 +54,9 @@ class Data:
 def _streams(part: Any) -> Iterator[pa.RecordBatchReader]:
     if isinstance(part, str | os.PathLike):
         path = Path(part)
-        yield from map(files.read, sorted(path.rglob("*.parquet")) if path.is_dir() else [path])
+        for file in sorted(path.rglob("*.parquet")) if path.is_dir() else [path]:
+            with files.read(file, files.Reading(blank_rows="keep")) as source:
+                yield pa.RecordBatchReader.from_batches(source.schema, source.batches)
     elif hasattr(part, "__arrow_c_stream__"):
         yield pa.RecordBatchReader.from_stream(part)
     else:
@@ -66,8 +68,8 @@ def _copy(streams: Iterator[pa.RecordBatchReader], names: dict[str, str], path: 
     writer = None
     try:
         for stream in streams:
-            positions = [_position(stream.schema, name) for name in names.values()]
-            types = [stream.schema.field(position).type for position in positions]
+            positions = [position(stream.schema.names, name) for name in names.values()]
+            types = [stream.schema.field(at).type for at in positions]
             schema = pa.schema(zip(names, map(_plain, types), strict=True))
             writer = writer or pyarrow.parquet.ParquetWriter(
                 path, schema, use_dictionary=False, write_statistics=False, compression="lz4"
