@@ -199,6 +199,16 @@ def test_a_schemes_parameters_are_passed_on(stamp):
     assert stamp(*seeded) == stamp(*seeded) != stamp(*seeded[:-1], "seed=2")
 
 
+def test_a_list_and_a_number_are_parameters_too(stamp):
+    options = ["--scheme", "ring_owner", "--of", "shop", "--set", "nodes=a, b", "--set", "points=9"]
+    owners = [row[-1] for row in cells(stamp(put("in.csv", "shop\n" + "\n".join("0123456789")), "-", *options))]
+    assert set(owners) == {"id", "a", "b"}
+    options = ["--of", "lat", "--of", "lon", "--type", "lat=double", "--type", "lon=double"]
+    place = put("in.csv", "lat,lon\n0,-5.6\n")
+    out = stamp(place, "-", "--scheme", "geohash", "--set", "length=5", *options)
+    assert out == "lat,lon,id\n0,-5.6,ebh00\n"
+
+
 BARE_GENERATORS = [
     one.name for one in functions() if one.is_generator and not any(p.required for p in one.params)
 ]
@@ -264,7 +274,7 @@ def with_delimiter(delimiter):
         *((with_delimiter(delimiter), []) for delimiter in ",;\t|"),
         (with_delimiter(":"), ["--delimiter", ":"]),
         ("\ufeff" + CLEAN, []),
-        ("\n\n" + CLEAN.replace("Oslo", "\n\nOslo") + "\n\n", []),
+        ("\n\n" + CLEAN.replace("Oslo", "\n \nOslo") + "\n\n", []),
         (CLEAN.replace("shop,order_no", "Shop, ORDER_NO"), []),
         ("Orders\n\n" + CLEAN, ["--skip-lines", "1"]),
         (CLEAN + ",,\n", ["--blank-rows", "drop"]),

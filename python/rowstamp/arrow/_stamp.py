@@ -163,7 +163,7 @@ def _arguments(
             options[param.name] = unused.pop(param.name, None)
         elif param.scope is not None:
             continue
-        elif param.kind in ("text", "int"):
+        elif param.kind in ("text", "int", "text_list"):
             arguments.append(unused.pop(param.name, None))
         elif not columns:
             raise ArgumentError(f"stamp: name the columns for {function.usage}")

@@ -144,12 +144,15 @@ def _pairs(option: str, texts: list[str]) -> dict[str, str]:
 
 
 def _parameters(function: _native.Function, settings: list[str]) -> dict[str, object]:
-    """A number where the function wants one. Other text is left for the function to refuse."""
-    numbers = {param.name for param in function.params if param.kind == "int"}
-    return {
-        name: int(text) if name in numbers and re.fullmatch(r"[-+]?\d{1,30}", text) else text
-        for name, text in _pairs("--set", settings).items()
-    }
+    """Each as the kind that the function wants. What is not is left for it to refuse."""
+    kinds = {param.name: param.kind for param in function.params}
+
+    def read(name: str, text: str) -> object:
+        if kinds.get(name) == "int" and re.fullmatch(r"[-+]?\d{1,30}", text):
+            return int(text)
+        return [item.strip() for item in text.split(",")] if kinds.get(name) == "text_list" else text
+
+    return {name: read(name, text) for name, text in _pairs("--set", settings).items()}
 
 
 def _type(text: str) -> pa.DataType:

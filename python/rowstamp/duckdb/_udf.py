@@ -10,7 +10,7 @@ from __future__ import annotations
 import binascii
 import functools
 import hashlib
-from collections.abc import Callable, Sequence
+from collections.abc import Call, splitable, Sequence
 
 import duckdb
 import pyarrow as pa
@@ -18,7 +18,7 @@ import pyarrow.compute as pc
 from duckdb.sqltypes import DuckDBPyType
 
 from rowstamp import _native
-from rowstamp._catalogue import Call
+from rowstamp._catalogue import Call, split
 from rowstamp.arrow._stamp import is_id
 from rowstamp.errors import ArgumentError
 
@@ -52,7 +52,7 @@ def _plain_type(kind: pa.DataType) -> DuckDBPyType:
 
 def declared_type(function: _native.Function) -> pa.DataType:
     """The entry's type, and for a UUID the extension that only a field can carry."""
-    return pa.field(function.output).type
+    return pa.uuid() if function.returns == "UUID" else pa.field(function.output).type
 
 
 # Cached for good: a database keeps calling a function after the connection that gave it closes.
@@ -91,8 +91,9 @@ def runner(name: str, as_words: bool) -> Callable[..., pa.Array]:
 def _bind(
     name: str, key: str, literals: Sequence[tuple[int, object]], types: Sequence[pa.DataType]
 ) -> _native.Kernel:
-    arity = len(literals) + len(types)
-    spec = _CALLS[key] if key else Call(name, arity, dict(literals), {})
+    given = dict(literals)
+    arguments = [given.get(at) for at in range(len(literals) + len(types))]
+    spec = _CALLS[key] if key else split(name, arguments, {})[0]
     return spec.bind(pa.field("", kind) for kind in types)
 
 
@@ -118,9 +119,11 @@ def _column(name: str, at: int, kind: str, column: pa.Array) -> pa.Array:
 
 
 def _literal(name: str, at: int, column: pa.Array) -> object:
-    if column.null_count < len(column) and (column.type.num_fields or len(column.unique()) > 1):
-        raise ArgumentError(f"{name}: argument {at + 1} must be a literal, not a column or a list")
-    return column[0].as_py()
+    """A list becomes a tuple, which a cache can hold."""
+    if not column[1:].equals(column[:-1]):
+        raise ArgumentError(f"{name}: argument {at + 1} must be a literal, not a column")
+    value = column[0].as_py()
+    return tuple(value) if isinstance(value, list) else value
 
 
 def _words(ids: pa.StructArray) -> pa.Array:

@@ -1,9 +1,19 @@
 """Generated from the catalogue in src/functions by `make generate`. Do not edit."""
 
+from collections.abc import Collection
+from uuid import UUID
+
 from rowstamp.polars._call import ColumnLike, Result, call
 
 __all__ = [
+    "base62",
+    "comb_id",
+    "comb_time",
     "field_id",
+    "from_base62",
+    "geohash",
+    "geohash_decode",
+    "geohash_neighbours",
     "hash_key",
     "hash_key_as",
     "id_base32",
@@ -18,9 +28,27 @@ __all__ = [
     "id_raw_type",
     "id_size",
     "id_type",
+    "object_id",
+    "object_id_from_text",
+    "object_id_parts",
+    "object_id_to_text",
     "provided_id",
+    "ring_owner",
     "rng_id",
+    "shard_prefix",
+    "ulid",
+    "ulid_parts",
     "unique_id",
+    "uuid_from_text",
+    "uuid_time",
+    "uuid_to_int64",
+    "uuid_to_text",
+    "uuid_v1",
+    "uuid_v3",
+    "uuid_v4",
+    "uuid_v5",
+    "uuid_v6",
+    "uuid_v7",
 ]
 
 
@@ -228,3 +256,289 @@ def hash_key_as(profile: str, *column: ColumnLike) -> Result:
         column: The business key's values, in order.
     """
     return call("hash_key_as", profile, *column)
+
+
+def uuid_v1() -> Result:
+    """A UUID of the time and the node. It draws on the ledger, and so never repeats.
+
+    Never NULL.
+    """
+    return call("uuid_v1")
+
+
+def uuid_v3(namespace: str | UUID, name: ColumnLike) -> Result:
+    """The UUID that MD5 makes of a name in a namespace.
+
+    NULL if the name is.
+
+    Args:
+        namespace: A UUID's text, or `dns`, `url`, `oid` or `x500`.
+        name: Text, binary, or an integer, which counts as its digits.
+    """
+    return call("uuid_v3", namespace, name)
+
+
+def uuid_v4() -> Result:
+    """A UUID of 122 bits from a cryptographic generator.
+
+    Never NULL.
+    """
+    return call("uuid_v4")
+
+
+def uuid_v5(namespace: str | UUID, name: ColumnLike) -> Result:
+    """The UUID that SHA-1 makes of a name in a namespace.
+
+    NULL if the name is.
+
+    Args:
+        namespace: A UUID's text, or `dns`, `url`, `oid` or `x500`.
+        name: Text, binary, or an integer, which counts as its digits.
+    """
+    return call("uuid_v5", namespace, name)
+
+
+def uuid_v6() -> Result:
+    """Version 1's fields in an order that sorts by time. It draws on the ledger, and so never
+    repeats.
+
+    Never NULL.
+    """
+    return call("uuid_v6")
+
+
+def uuid_v7() -> Result:
+    """A UUID of the Unix millisecond, a counter and random bits. Within a process each is
+    greater than the last, even if the clock goes back.
+
+    Never NULL.
+    """
+    return call("uuid_v7")
+
+
+def uuid_to_text(uuid: ColumnLike) -> Result:
+    """A UUID as 36 characters, in lower case with hyphens.
+
+    NULL for what is no UUID.
+
+    Args:
+        uuid: A UUID, its 16 bytes, or its text.
+    """
+    return call("uuid_to_text", uuid)
+
+
+def uuid_from_text(text: ColumnLike) -> Result:
+    """The UUID that text stands for.
+
+    NULL for what is no UUID.
+
+    Args:
+        text: In either case, with or without hyphens, braces, `urn:uuid:` and surrounding
+            space.
+    """
+    return call("uuid_from_text", text)
+
+
+def uuid_time(uuid: ColumnLike) -> Result:
+    """The time in a UUID of version 1, 6 or 7.
+
+    NULL for other versions, and for what is no UUID.
+
+    Args:
+        uuid: A UUID, its 16 bytes, or its text.
+    """
+    return call("uuid_time", uuid)
+
+
+def uuid_to_int64(uuid: ColumnLike) -> Result:
+    """A UUID's first eight bytes, as .NET's `BitConverter.ToInt64(guid.ToByteArray(), 0)` reads
+    them. It is not a unique key: version 4 leaves it 60 random bits, so the odds of a
+    collision are 0.43% at 100 million rows and 35% at a billion, and rows of version 1, 6 or
+    7 that were made together share one value. For a unique int64 use `sequence_id`.
+
+    NULL for what is no UUID.
+
+    Args:
+        uuid: A UUID, its 16 bytes, or its text.
+    """
+    return call("uuid_to_int64", uuid)
+
+
+def comb_id(layout: str = "sql_server") -> Result:
+    """NHibernate's COMB: a version 4 UUID in which six bytes give the time in UTC, to a 300th of
+    a second. 74 random bits remain.
+
+    Never NULL.
+
+    Args:
+        layout: `sql_server` has the time last, where SQL Server sorts by it. `time_first`
+            sorts by time as bytes and as text.
+    """
+    return call("comb_id", layout)
+
+
+def comb_time(uuid: ColumnLike, layout: str = "sql_server") -> Result:
+    """The time in a COMB. Nothing marks a UUID as a COMB, so one version 4 UUID in 166 gives a
+    time by chance.
+
+    NULL for what cannot be a COMB.
+
+    Args:
+        uuid: A UUID, its 16 bytes, or its text.
+        layout: `sql_server` has the time last, where SQL Server sorts by it. `time_first`
+            sorts by time as bytes and as text.
+    """
+    return call("comb_time", uuid, layout)
+
+
+def object_id() -> Result:
+    """MongoDB's ObjectId: the second, a random value for the process, and a counter. A process
+    never repeats one, however many it makes in a second.
+
+    Never NULL.
+    """
+    return call("object_id")
+
+
+def object_id_to_text(id: ColumnLike) -> Result:
+    """An ObjectId as 24 hex digits, in lower case.
+
+    NULL for what is no ObjectId.
+
+    Args:
+        id: An ObjectId's 12 bytes, or its text.
+    """
+    return call("object_id_to_text", id)
+
+
+def object_id_from_text(text: ColumnLike) -> Result:
+    """The ObjectId that text stands for.
+
+    NULL for what is no ObjectId.
+
+    Args:
+        text: 24 hex digits in either case, with or without `ObjectId('…')` and surrounding
+            space.
+    """
+    return call("object_id_from_text", text)
+
+
+def object_id_parts(id: ColumnLike) -> Result:
+    """An ObjectId's fields. `host` and `pid` read the bytes of `random` as drivers wrote them
+    until 2018; nothing in an ID says which layout it has.
+
+    NULL for what is no ObjectId.
+
+    Args:
+        id: An ObjectId's 12 bytes, or its text.
+    """
+    return call("object_id_parts", id)
+
+
+def ulid() -> Result:
+    """A ULID: the Unix millisecond and 80 random bits, as 26 characters. Within a process each
+    is greater than the last, even if the clock goes back.
+
+    Never NULL.
+    """
+    return call("ulid")
+
+
+def ulid_parts(ulid: ColumnLike) -> Result:
+    """A ULID's time and random bits.
+
+    NULL for what is no ULID.
+
+    Args:
+        ulid: Its 16 bytes, or its text. Case, hyphens and surrounding space are ignored; I
+            and L read as 1, O as 0.
+    """
+    return call("ulid_parts", ulid)
+
+
+def base62(number: ColumnLike, width: int | None = None) -> Result:
+    """A number in the digits `0-9a-zA-Z`. A negative number is an error.
+
+    NULL if the number is.
+
+    Args:
+        number: An integer from 0 to 2^64 - 1.
+        width: Pads with zeros to this many characters, up to 64. A number that needs more is
+            an error.
+    """
+    return call("base62", number, width)
+
+
+def from_base62(text: ColumnLike, width: int | None = None) -> Result:
+    """The number that a base62 code stands for.
+
+    NULL for what is no code, or is beyond int64.
+
+    Args:
+        text: Case matters. Surrounding space is ignored.
+        width: Takes only codes of exactly this many characters.
+    """
+    return call("from_base62", text, width)
+
+
+def shard_prefix(key: ColumnLike) -> Result:
+    """One base62 character to lead a short code: the first eight bytes of the key's MD5, modulo
+    62.
+
+    NULL if the key is.
+
+    Args:
+        key: Text, binary, or an integer, which counts as its digits.
+    """
+    return call("shard_prefix", key)
+
+
+def ring_owner(key: ColumnLike, nodes: Collection[str], points: int = 1000) -> Result:
+    """The node that owns a key, by consistent hashing. A new node takes its share of the keys,
+    and no other key moves.
+
+    NULL if the key is.
+
+    Args:
+        key: Text, binary, or an integer, which counts as its digits.
+        nodes: The nodes' names, in any order: `['a', 'b']`, or in Spark SQL `array('a',
+            'b')`.
+        points: Each node's points on the ring. There may be 10 million in all.
+    """
+    return call("ring_owner", key, nodes, points)
+
+
+def geohash(lat: ColumnLike, lon: ColumnLike, length: int = 12) -> Result:
+    """The cell that holds a point. A point on an edge belongs to the cell to its north or east.
+    A coordinate out of range, or NaN, is an error.
+
+    NULL if either coordinate is.
+
+    Args:
+        lat: Degrees north, from -90 to 90.
+        lon: Degrees east, from -180 to 180.
+        length: From 1 to 12.
+    """
+    return call("geohash", lat, lon, length)
+
+
+def geohash_decode(geohash: ColumnLike) -> Result:
+    """A cell's centre, and how many degrees its edges are from it.
+
+    NULL for what is no geohash.
+
+    Args:
+        geohash: From 1 to 12 characters. Case and surrounding space are ignored.
+    """
+    return call("geohash_decode", geohash)
+
+
+def geohash_neighbours(geohash: ColumnLike) -> Result:
+    """The eight cells round a cell. Longitude wraps at 180 degrees.
+
+    NULL for what is no geohash. A field is NULL beyond a pole.
+
+    Args:
+        geohash: From 1 to 12 characters. Case and surrounding space are ignored.
+    """
+    return call("geohash_neighbours", geohash)

@@ -21,6 +21,9 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
         let mut texts = text.split('\n');
         call(all[usize::from(which) % all.len()], &column, |kind| match kind {
             Kind::Int(_) => Literal::Int((number as i8).into()),
+            Kind::TextList => {
+                Literal::List(texts.by_ref().map(|text| Literal::Text(text.into())).collect())
+            }
             _ => texts.next().map_or(Literal::Null, |text| Literal::Text(text.into())),
         });
     }

@@ -12,6 +12,7 @@ fn usual(kind: Kind) -> Literal {
     match kind {
         Kind::Text(Need::Required) | Kind::NamedColumns => Literal::Text("default".into()),
         Kind::Int(Need::Required) => Literal::Int(2),
+        Kind::TextList => Literal::List(vec![Literal::Text("a".into())]),
         _ => Literal::Null,
     }
 }

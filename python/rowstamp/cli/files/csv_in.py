@@ -112,6 +112,8 @@ def _batches(
     ragged: list[Any] = []
 
     def note(row: Any) -> str:
+        if row.text.isspace():
+            return "skip"
         ragged.append(row)
         return "error"
 
