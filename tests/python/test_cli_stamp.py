@@ -96,7 +96,7 @@ def load(name):
         ".arrows": lambda name: pa.ipc.open_stream(name).read_all(),
     }
     if reader := readers.get(Path(name).suffix):
-        return [[*row.values()][:-1] + [row["id"].hex()] for row in reader(name).to_pylist()]
+        return [[*(row | {"id": row["id"].hex()}).values()] for row in reader(name).to_pylist()]
     raw = Path(name).read_bytes()
     text = (gzip.decompress(raw) if name.endswith(".gz") else raw).decode()
     if ".csv" in name:
@@ -201,7 +201,10 @@ def test_a_schemes_parameters_are_passed_on(stamp):
 
 def test_a_list_and_a_number_are_parameters_too(stamp):
     options = ["--scheme", "ring_owner", "--of", "shop", "--set", "nodes=a, b", "--set", "points=9"]
-    owners = [row[-1] for row in cells(stamp(put("in.csv", "shop\n" + "\n".join("0123456789")), "-", *options))]
+    owners = [
+        row[-1]
+        for row in cells(stamp(put("in.csv", "shop\n" + "\n".join("0123456789")), "-", *options))
+    ]
     assert set(owners) == {"id", "a", "b"}
     options = ["--of", "lat", "--of", "lon", "--type", "lat=double", "--type", "lon=double"]
     place = put("in.csv", "lat,lon\n0,-5.6\n")

@@ -28,7 +28,9 @@ def test_a_pages_snippets_run_in_an_empty_folder(page, home, tmp_path):
     command.parent.mkdir(), folder.mkdir()
     command.write_text(f'#!/bin/sh\nexec {shlex.quote(sys.executable)} -m rowstamp "$@"\n')
     command.chmod(0o755)
-    path = os.pathsep.join([str(command.parent), os.path.dirname(sys.executable), os.getenv("PATH")])
+    path = os.pathsep.join(
+        [str(command.parent), os.path.dirname(sys.executable), os.getenv("PATH")]
+    )
     done = subprocess.run(
         [sys.executable, snippets.__file__, page],
         cwd=folder,

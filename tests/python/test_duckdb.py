@@ -90,8 +90,7 @@ def test_a_key_takes_many_columns(count):
     assert ask(f"SELECT hash_key({listed})") == (reference.hash_key(*values),)
 
 
-def test_every_example_of_the_reference_runs_or_says_why_not():
-    """Those that a SQL function's fixed type rules out are run through the relations' tests."""
+def test_the_references_examples_give_what_they_give_in_datafusion():
     session, compared = engines.datafusion_context(), 0
     for function in functions():
         for example, _ in function.examples:
@@ -103,7 +102,7 @@ def test_every_example_of_the_reference_runs_or_says_why_not():
                 assert "only unprefixed 160-bit IDs" in str(error), example  # noqa: PT017
                 continue
             expected = session.sql(f"SELECT {example}").to_arrow_table()[0][0]
-            if expected.type == pa.uuid():
+            if expected.type == pa.uuid() and expected.is_valid:
                 assert found[0][0].as_py() == str(expected.as_py()), example
             else:
                 assert found[0][0].as_py() == expected.as_py(), example

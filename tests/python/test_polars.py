@@ -81,7 +81,9 @@ def test_a_file_streams_through(tmp_path):
 
 @pytest.mark.parametrize("rows", [0, 1, 3])
 def test_polars_own_types_and_literals_have_the_usual_keys(collect, rows):
-    frame = pl.LazyFrame({"n": [7] * rows, "t": ["a"] * rows}, {"n": pl.Int128, "t": pl.Categorical})
+    frame = pl.LazyFrame(
+        {"n": [7] * rows, "t": ["a"] * rows}, {"n": pl.Int128, "t": pl.Categorical}
+    )
     key = rs.hash_key(pl.lit("x"), "n", "t", None)
     expected = [reference.hash_key("x", 7, "a", None)] * rows
     assert collect(frame.select(key))["hash_key"].to_list() == expected

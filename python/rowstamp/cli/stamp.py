@@ -150,7 +150,9 @@ def _parameters(function: _native.Function, settings: list[str]) -> dict[str, ob
     def read(name: str, text: str) -> object:
         if kinds.get(name) == "int" and re.fullmatch(r"[-+]?\d{1,30}", text):
             return int(text)
-        return [item.strip() for item in text.split(",")] if kinds.get(name) == "text_list" else text
+        return (
+            [item.strip() for item in text.split(",")] if kinds.get(name) == "text_list" else text
+        )
 
     return {name: read(name, text) for name, text in _pairs("--set", settings).items()}
 

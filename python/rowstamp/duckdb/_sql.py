@@ -21,7 +21,8 @@ KINDS = rf"""
         list_transform(types, lambda type: CASE
             WHEN type = typeof({NOTHING}) THEN '{ABSENT}'
             WHEN type = 'UUID' THEN '{UUID}'
-            WHEN regexp_matches(type, '\b(UUID|UHUGEINT|BIT|TIME WITH TIME ZONE)($|[\[,)])') THEN '{LOSSY}'
+            WHEN regexp_matches(type, '\b(UUID|UHUGEINT|BIT|TIME WITH TIME ZONE)($|[\[,)])')
+                THEN '{LOSSY}'
             ELSE '{PLAIN}'
         END), '')
 """

@@ -10,7 +10,7 @@ from __future__ import annotations
 import binascii
 import functools
 import hashlib
-from collections.abc import Call, splitable, Sequence
+from collections.abc import Callable, Sequence
 
 import duckdb
 import pyarrow as pa
@@ -100,8 +100,8 @@ def _bind(
 def _column(name: str, at: int, kind: str, column: pa.Array) -> pa.Array:
     if kind == LOSSY:
         raise ArgumentError(
-            f"{name}: argument {at + 1} is a BIT, TIMETZ or UHUGEINT, or has one or a UUID inside, which "
-            "DuckDB changes on the way to Arrow; cast it, a UUID to BLOB"
+            f"{name}: argument {at + 1} is a BIT, TIMETZ or UHUGEINT, or has one or a UUID "
+            "inside, which DuckDB changes on the way to Arrow; cast it, a UUID to BLOB"
         )
     # These two come only under the setting arrow_lossless_conversion.
     if getattr(column.type, "type_name", None) == "hugeint":

@@ -124,7 +124,9 @@ def _batches(
     while text:
         # The empty line keeps Arrow from taking a cell's first character for a BOM.
         data = f"\n{text}{ending}".encode()
-        whole = pyarrow.csv.ReadOptions(use_threads=False, block_size=len(data) + 1, column_names=names)
+        whole = pyarrow.csv.ReadOptions(
+            use_threads=False, block_size=len(data) + 1, column_names=names
+        )
         try:
             table = pyarrow.csv.read_csv(pa.BufferReader(data), whole, parsing, as_text)
         except pa.ArrowInvalid:
