@@ -6,6 +6,7 @@ engine's functions and `c(name)` is a column. `sql(table, expression)` does so t
 
 import functools
 import os
+import uuid
 
 import pyarrow as pa
 import rowstamp
@@ -90,11 +91,20 @@ class DuckDB(Engine):
 
         relation = duckdb_connection().from_arrow(table)
         made = build(rowstamp.duckdb, duckdb.ColumnExpression)
-        return pa.table(relation.select(made.alias("result"))).column(0)
+        return self.fetch(relation.select(made.alias("result"))).column(0)
 
     def query(self, table, text):
         duckdb_connection().register("t", table)
-        return pa.table(duckdb_connection().sql(text))
+        return self.fetch(duckdb_connection().sql(text))
+
+    def fetch(self, relation):
+        """DuckDB exports its UUID type as text."""
+        table = pa.table(relation)
+        for at, kind in enumerate(relation.types):
+            if str(kind) == "UUID":
+                raw = [text and uuid.UUID(text).bytes for text in table[at].to_pylist()]
+                table = table.set_column(at, table.schema.names[at], pa.array(raw, pa.uuid()))
+        return table
 
 
 ALL = {

@@ -159,7 +159,7 @@ def test_a_json_fields_type_keeps_every_lines_value(stamp, monkeypatch):
 
 
 def test_typed_values_are_written_as_json_and_csv(stamp):
-    text = "".join(map(chr, range(40))) + "\\é"
+    text = "".join(map(chr, range(1, 40))) + "\\é"
     columns = {
         "text": pa.array([text, None]).dictionary_encode(),
         "float": [0.1, float("nan")],

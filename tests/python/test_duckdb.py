@@ -114,7 +114,7 @@ def test_the_references_examples_give_what_they_give_in_datafusion():
     ("call", "cause"),
     [
         ("unique_id('p')", "call rowstamp.duckdb.unique_id"),
-        ("hash_key_as(range::VARCHAR, 1)", "argument 1 must be a literal"),
+        ("hash_key_as(range::VARCHAR, 1)", r"argument 1 \(profile\) must be a literal"),
         ("hash_key_as('nope', 1)", r"argument 1 \(profile\)"),
         ("id_type(range)", "must be an ID struct"),
         ("hash_key(1::UHUGEINT)", "argument 1.*cast it"),

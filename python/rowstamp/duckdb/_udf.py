@@ -121,7 +121,9 @@ def _column(name: str, at: int, kind: str, column: pa.Array) -> pa.Array:
 def _literal(name: str, at: int, column: pa.Array) -> object:
     """A list becomes a tuple, which a cache can hold."""
     if not column[1:].equals(column[:-1]):
-        raise ArgumentError(f"{name}: argument {at + 1} must be a literal, not a column")
+        param = [param for param in _native.function(name).params if not param.scope][: at + 1][-1]
+        label = "name" if param.kind == "named_columns" else param.name
+        raise ArgumentError(f"{name}: argument {at + 1} ({label}) must be a literal, not a column")
     value = column[0].as_py()
     return tuple(value) if isinstance(value, list) else value
 

@@ -15,8 +15,8 @@ from rowstamp.errors import DataError
 
 def read(file: IO[bytes]) -> Source:
     opened = _open(file)
-    batches = opened.iter_batches(BATCH_ROWS, use_threads=False)
-    return Source(opened.schema_arrow, batches, opened.metadata.num_rows, int96=_is_int96(opened))
+    rows = opened.metadata.num_rows
+    return Source(opened.schema_arrow, _batches(opened), rows, int96=_is_int96(opened))
 
 
 def read_folder(folder: Path) -> Source:
@@ -45,11 +45,17 @@ def read_folder(folder: Path) -> Source:
         for path in paths:
             values = ds.get_partition_keys(partitioning.parse("/".join([*folders[path], ""])))
             with _open(path) as opened:
-                for batch in opened.iter_batches(BATCH_ROWS, use_threads=False):
+                for batch in _batches(opened):
                     columns = [_column(batch, field, values.get(field.name)) for field in schema]
                     yield pa.RecordBatch.from_arrays(columns, schema=schema)
 
     return Source(schema, batches(), rows, int96=int96)
+
+
+def _batches(file: pq.ParquetFile) -> Iterator[pa.RecordBatch]:
+    # pyarrow 18 fails on a file with no row group.
+    if file.num_row_groups:
+        yield from file.iter_batches(BATCH_ROWS, use_threads=False)
 
 
 def _column(batch: pa.RecordBatch, field: pa.Field, otherwise: str | None) -> pa.Array:
