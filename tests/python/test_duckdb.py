@@ -94,7 +94,8 @@ def test_the_references_examples_give_what_they_give_in_datafusion():
     session, compared = engines.datafusion_context(), 0
     for function in functions():
         for example, _ in function.examples:
-            if function.is_generator and function.name not in GENERATORS:
+            # One needs a sequence, and DuckDB 1 reads the other's bytes as text.
+            if (function.is_generator and function.name not in GENERATORS) or "X'" in example:
                 continue
             try:
                 found = pa.table(engines.duckdb_connection().sql(f"SELECT {example}"))

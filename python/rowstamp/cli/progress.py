@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 
 import pyarrow as pa
 from rich.console import Console
@@ -37,7 +37,6 @@ def progress(verb: str, wanted: bool = True) -> Iterator[Counter]:
         console=Console(stderr=True),
         transient=True,
         redirect_stdout=False,
-        disable=not (wanted and sys.stderr.isatty()),
     )
-    with display:
+    with display if wanted and sys.stderr.isatty() else nullcontext():
         yield Counter(display, verb)
