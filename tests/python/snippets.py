@@ -6,6 +6,7 @@
 | `sh` | In bash, stopping at the first failure |
 | `sql`, `sql duckdb`, `sql spark` | On DataFusion, DuckDB or the page's Spark session |
 | `sh setup` | Not here: it installs or builds, as test_packaging.py and .ci/run do |
+| `sql warehouse` | Not here: it is for a server, and a test of its own runs it |
 | `text`, `toml`, `rust`, `json`, `yaml` | Not here |
 """
 
@@ -16,7 +17,7 @@ import sys
 import textwrap
 from pathlib import Path
 
-NOT_RUN = {"sh setup", "text", "toml", "rust", "json", "yaml"}
+NOT_RUN = {"sh setup", "sql warehouse", "text", "toml", "rust", "json", "yaml"}
 FENCE = re.compile(r"^( *)```([^\n]*)\n(.*?)^\1```$", re.MULTILINE | re.DOTALL)
 
 
