@@ -1,8 +1,9 @@
 //! The record of which milliseconds a node has used.
 
+use std::io;
 use std::ops::Range;
 
-use crate::disk::{Disk, Fault, Format};
+use crate::disk::{Disk, Fault, Format, Record};
 use crate::error::error;
 use crate::node::Node;
 use crate::{Error, Result, clock};
@@ -92,10 +93,15 @@ impl<D: Disk> Ledger<D> {
         self.disk.name()
     }
 
-    /// Whether the file can be neither created nor opened for writing.
+    /// Whether the file can be neither created nor written, for a reason that will last.
     pub fn is_out_of_reach(&self) -> bool {
-        let opened = FORMAT.open(&self.disk, self.initial());
-        matches!(opened, Err(Fault::Io(cause)) if cause.kind() != std::io::ErrorKind::TimedOut)
+        use io::ErrorKind::*;
+        let Err(Fault::Io(cause)) = FORMAT.open(&self.disk, self.initial()) else { return false };
+        let is_refused = matches!(cause.kind(), PermissionDenied | ReadOnlyFilesystem | Other);
+        let has_no_place = matches!(cause.kind(), NotFound | NotADirectory | IsADirectory);
+        is_refused
+            || has_no_place
+            || matches!(cause.kind(), StorageFull | QuotaExceeded | Unsupported)
     }
 
     /// The latest tick that anyone has leased.
@@ -117,10 +123,7 @@ impl<D: Disk> Ledger<D> {
     }
 
     /// Deals the next run, from 1 to 2047 in turn, that `hold` can take.
-    pub fn deal_run<H>(
-        &self,
-        hold: impl Fn(u16) -> std::io::Result<Option<H>>,
-    ) -> Result<(u16, H)> {
+    pub fn deal_run<H>(&self, hold: impl Fn(u16) -> io::Result<Option<H>>) -> Result<(u16, H)> {
         let mut record = self.open()?;
         let last = record.values[2] as u16;
         for run in (last + 1..=LAST_RUN).chain(1..=last) {
@@ -142,7 +145,7 @@ impl<D: Disk> Ledger<D> {
         [self.node.bits(), 0, 0]
     }
 
-    fn open(&self) -> Result<crate::disk::Record<D::Locked, 3>> {
+    fn open(&self) -> Result<Record<D::Locked, 3>> {
         let record =
             FORMAT.open(&self.disk, self.initial()).map_err(|fault| self.explain(fault))?;
         let [node, unleased, run] = record.values;
@@ -155,11 +158,14 @@ impl<D: Disk> Ledger<D> {
     fn explain(&self, fault: Fault) -> Error {
         let name = self.disk.name();
         match fault {
+            Fault::Io(cause) if cause.kind() == io::ErrorKind::TimedOut => {
+                error!(Guarantee, "cannot write the ledger {name}: {cause}")
+            }
             Fault::Io(cause) => error!(
                 Guarantee,
                 "cannot write the ledger {name}: {cause}. Make it writable, on a local disk \
-                 with free space, or set ROWSTAMP_HOME to such a folder for every writer on \
-                 this host"
+                 with free space. Or set ROWSTAMP_HOME to such a folder for every writer on \
+                 this host, and if there is a ledger, move it there while none runs"
             ),
             Fault::Corrupt => error!(Guarantee, "the ledger {name} is corrupt; {NEW_NODE}"),
             Fault::Newer(version) => error!(

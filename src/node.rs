@@ -32,7 +32,7 @@ impl Node {
 
     /// Whether a maker assigned it. Any other address is only as unique as its chooser made it.
     pub fn is_globally_administered(self) -> bool {
-        self.0[0] & 0b11 == 0
+        self.is_unicast() && self.0[0] & 0b10 == 0
     }
 
     /// `aa:bb:cc:dd:ee:ff`

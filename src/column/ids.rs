@@ -39,6 +39,14 @@ pub fn words_of(data_type: &DataType) -> Result<usize, String> {
         if *value_type(field.data_type()) != wanted {
             return Err(format!("field {:?} is {}", field.name(), field.data_type()));
         }
+        // Words are read by position, so a struct that an engine has sorted by name would
+        // be another ID.
+        let unprefixed = field.name().rsplit('_').next().unwrap_or_default();
+        if let Some(Ok(word)) = unprefixed.strip_prefix('i').map(str::parse::<usize>)
+            && Some(word) != index.checked_sub(1)
+        {
+            return Err(format!("field {:?} is out of order: base, i0, i1, …", field.name()));
+        }
     }
     match fields.len().saturating_sub(1) {
         words @ 1..=MAX_WORDS => Ok(words),

@@ -53,7 +53,11 @@ impl SharedFile {
         let mut options = File::options();
         #[cfg(unix)]
         std::os::unix::fs::OpenOptionsExt::custom_flags(&mut options, libc::O_NOFOLLOW);
-        let file = options.read(true).write(true).open(&self.path)?;
+        let file = options.read(true).write(true).open(&self.path);
+        let file = file.map_err(|cause| match self.path.is_symlink() {
+            true => io::Error::other("it is a symbolic link"),
+            false => cause,
+        })?;
         match file.metadata()?.is_file() {
             true => Ok(file),
             false => Err(io::Error::other("it is not a regular file")),

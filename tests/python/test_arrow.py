@@ -7,6 +7,7 @@ import rowstamp
 from support import python
 
 TABLE = pa.table({"Shop": ["a", "b"], "n": [1, None]})
+SWAPPED = pa.struct({"p_base": pa.int32(), "p_i1": pa.int64(), "p_i0": pa.int64()})
 
 
 @pytest.mark.parametrize(
@@ -20,6 +21,11 @@ TABLE = pa.table({"Shop": ["a", "b"], "n": [1, None]})
         (lambda: rowstamp.unique_id(1, "a\0"), "control characters"),
         (lambda: rowstamp.hash_key(), r"argument 1 \(column\) is missing"),
         (lambda: rowstamp.hash_key("Shop"), "lone value 'Shop'"),
+        (lambda: rowstamp.hash_key(TABLE), "pass its columns one by one"),
+        (lambda: rowstamp.hash_key({1, 2}), "a set has no order"),
+        (lambda: rowstamp.hash_key(["a", None, b"b"]), "mixes bytes and str"),
+        (lambda: rowstamp.id_type(pa.array([(0, 1, 2)], SWAPPED)), 'field "p_i1" is out of order'),
+        (lambda: rowstamp.audit(pa.table({"id": pa.nulls(1, SWAPPED)})), "out of order"),
         (lambda: rowstamp.hash_key([1], [1, 2]), "differ in length"),
         (lambda: rowstamp.id_from_base64(["x"], 0), r"argument 2 \(size\)"),
         (lambda: rowstamp.id_from_base64([1]), r"argument 1 \(text\) must be text"),

@@ -123,6 +123,24 @@ def test_the_command_reads_folders_and_files_and_exits_with_its_verdict(tmp_path
     assert (wrong.returncode, len(wrong.stderr.splitlines())) == (2, 1)
 
 
+def test_every_data_file_of_a_folder_is_read_whatever_its_name(tmp_path):
+    table = pa.table({"id": rowstamp.unique_id(3)})
+    for name in ["t/000000_0", "t/a.PARQUET", "t/b.parquet/c.parq", "t/_temporary/d", "linked/e"]:
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        pq.write_table(table, tmp_path / name)
+    (tmp_path / "t/day=2").symlink_to(tmp_path / "linked")
+    assert counts(rowstamp.audit(tmp_path / "t")) == (12, 0, 0, 9)
+    (tmp_path / "t/_delta_log").mkdir()
+    with pytest.raises(rowstamp.DataError, match="Delta or Iceberg"):
+        rowstamp.audit(tmp_path / "t")
+
+
+def test_fixed_and_variable_binary_are_audited_together():
+    ids = rowstamp.id_bytes(rowstamp.unique_id(3))
+    sources = [pa.table({"id": ids}), pa.table({"id": ids.cast(pa.binary())})]
+    assert counts(rowstamp.audit(sources)) == (6, 0, 0, 3)
+
+
 def test_doctor_describes_the_host(home, monkeypatch):
     monkeypatch.setenv("ROWSTAMP_CLOCK", f"@{FROZEN_MS + 10**10}")
     rowstamp.unique_id(1)

@@ -185,7 +185,7 @@ def test_the_golden_keys_never_change(engine):
 def documented(page, after):
     """The statements of the first SQL block after that text."""
     rest = (ROOT / "docs" / page).read_text("utf-8").partition(after)[2]
-    return re.search(r"```sql\n(.*?);\n```", rest, re.DOTALL)[1].split(";\n")
+    return re.search(r"```sql warehouse\n(.*?);\n```", rest, re.DOTALL)[1].split(";\n")
 
 
 @pytest.mark.parametrize(

@@ -78,6 +78,13 @@ def test_each_use_of_a_column_object_is_a_call_of_its_own(spark):
     assert distinct(both) == (300, 300)
 
 
+def test_copies_of_a_row_share_its_id_unless_they_are_stamped_after_the_union(spark):
+    frame = spark.range(100).toDF("n").withColumn("id", rs.unique_id()).repartition(2, "n")
+    both = frame.withColumn("side", F.lit(1)).union(frame.withColumn("side", F.lit(2)))
+    assert distinct(both) == (200, 100)
+    assert distinct(both.withColumn("id", rs.unique_id())) == (200, 200)
+
+
 def test_select_needs_no_argument_and_no_table(spark):
     [[made]] = spark.sql("SELECT unique_id()").collect()
     assert made.base == 0x100A1B2C

@@ -80,6 +80,6 @@ def audit(
         data = sources.Data(source, column, keys, memory_limit, Path(scratch))
         if keys:
             return checks.of_keys(data)
-        forms = pa.string(), pa.binary(), pa.binary(4 + 8 * size)
-        may_be_ids = pa.types.is_struct(data.type) or data.type in forms
+        is_bytes = data.type == pa.binary() and data.width in (None, 4 + 8 * size)
+        may_be_ids = is_bytes or data.type == pa.string() or pa.types.is_struct(data.type)
         return checks.of_ids(data, size) if may_be_ids and not plain else checks.of_values(data)

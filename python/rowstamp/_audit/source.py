@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +22,17 @@ from rowstamp.errors import ArgumentError, DataError
 from datafusion import RuntimeEnvBuilder, SessionConfig, SessionContext  # isort: skip
 
 
+@dataclass(frozen=True)
+class File:
+    """A path, with what the command line was told of its format."""
+
+    path: Path
+    how: files.Reading
+
+    def __fspath__(self) -> str:
+        return os.fspath(self.path)
+
+
 class Data:
     """The table `data`: the audited column as `value`, and the business key as `k0`, `k1`, …
 
@@ -34,7 +47,11 @@ class Data:
         copy = scratch / "data.parquet"
         parts = source if isinstance(source, list | tuple) else [source]
         streams = (stream for part in parts for stream in _streams(part))
-        self.type = _copy(streams, {"value": column} | self.keys, copy).field("value").type
+        stored = _copy(streams, {"value": column} | self.keys, copy)
+        self.type = _plain(stored)
+        # The length of every value, if the first source's type fixes one.
+        fixed = getattr(stored, "storage_type", stored)
+        self.width: int | None = fixed.byte_width if pa.types.is_fixed_size_binary(fixed) else None
         runtime = RuntimeEnvBuilder().with_fair_spill_pool(memory_limit)
         # Each partition needs room to merge what it has spilled.
         partitions = max(1, min(os.cpu_count() or 1, memory_limit >> 27))
@@ -53,31 +70,33 @@ class Data:
 
 def _streams(part: Any) -> Iterator[pa.RecordBatchReader]:
     if isinstance(part, str | os.PathLike):
-        path = Path(part)
-        for file in sorted(path.rglob("*.parquet")) if path.is_dir() else [path]:
-            with files.read(file, files.Reading(blank_rows="keep")) as source:
-                yield pa.RecordBatchReader.from_batches(source.schema, source.batches)
+        how = part.how if isinstance(part, File) else files.Reading(blank_rows="keep")
+        with files.read(Path(part), how) as source:
+            yield pa.RecordBatchReader.from_batches(source.schema, source.batches)
     elif hasattr(part, "__arrow_c_stream__"):
         yield pa.RecordBatchReader.from_stream(part)
     else:
         raise ArgumentError(f"audit: give files or Arrow data, not a {type(part).__name__}")
 
 
-def _copy(streams: Iterator[pa.RecordBatchReader], names: dict[str, str], path: Path) -> pa.Schema:
-    """Writes the named columns under their aliases."""
-    writer = None
+def _copy(
+    streams: Iterator[pa.RecordBatchReader], names: dict[str, str], path: Path
+) -> pa.DataType:
+    """Writes the named columns under their aliases. Gives the type that the first had at first."""
+    writer = first = None
     try:
         for stream in streams:
             positions = [position(stream.schema.names, name) for name in names.values()]
             types = [stream.schema.field(at).type for at in positions]
             schema = pa.schema(zip(names, map(_plain, types), strict=True))
+            first = types[0] if first is None else first
             writer = writer or pyarrow.parquet.ParquetWriter(
                 path, schema, use_dictionary=False, write_statistics=False, compression="lz4"
             )
             if schema != writer.schema:
                 raise DataError(
                     f"audit: the sources disagree on a column's type: {writer.schema.types} and "
-                    f"{schema.types}; audit them apart, or convert one"
+                    f"{schema.types}; convert one"
                 )
             for batch in stream:
                 pairs = zip(batch.select(positions).columns, schema.types, strict=True)
@@ -87,7 +106,7 @@ def _copy(streams: Iterator[pa.RecordBatchReader], names: dict[str, str], path: 
             writer.close()
     if not writer:
         raise ArgumentError("audit: there is no file to read")
-    return writer.schema
+    return first
 
 
 def _plain(kind: pa.DataType) -> pa.DataType:
@@ -97,10 +116,15 @@ def _plain(kind: pa.DataType) -> pa.DataType:
     if isinstance(kind, pa.BaseExtensionType):
         return _plain(kind.storage_type)
     if isinstance(kind, pa.StructType):
-        return pa.struct((f"f{index}", _plain(field.type)) for index, field in enumerate(kind))
+        return pa.struct((_unprefixed(field.name), _plain(field.type)) for field in kind)
     if kind in (pa.large_string(), pa.string_view()):
         return pa.string()
-    return pa.binary() if kind in (pa.large_binary(), pa.binary_view()) else kind
+    is_binary = kind in (pa.large_binary(), pa.binary_view()) or pa.types.is_fixed_size_binary(kind)
+    return pa.binary() if is_binary else kind
+
+
+def _unprefixed(name: str) -> str:
+    return re.sub(r".*_(?=(base|i\d+)$)", "", name)
 
 
 def _as(array: pa.Array, kind: pa.DataType) -> pa.Array:

@@ -47,6 +47,16 @@ def as_column(value: Any) -> Result | pa.Scalar:
     """A lone value becomes a scalar, so that its type is checked before it is refused."""
     if isinstance(value, pa.Array | pa.ChunkedArray | pa.Scalar):
         return value
+    if hasattr(value, "columns"):
+        raise ArgumentError(f"a {type(value).__name__} is no column; pass its columns one by one")
+    if isinstance(value, set | frozenset):
+        raise ArgumentError("a set has no order to give results in; pass a list")
+    if isinstance(value, list | tuple):
+        # pyarrow would convert them to one type, and a date and a datetime could share a key.
+        kinds = set(map(type, value)) - {type(None)}
+        if len(kinds) > 1 and kinds != {int, float}:
+            names = " and ".join(sorted(kind.__name__ for kind in kinds))
+            raise ArgumentError(f"a column has one type, but this list mixes {names}")
     if hasattr(value, "__arrow_c_array__"):
         return pa.array(value)
     if hasattr(value, "__arrow_c_stream__"):

@@ -147,7 +147,7 @@ def position(names: Sequence[str], column: str) -> int:
     if len(found) != 1:
         problem = "several columns are" if found else "no column is"
         listed = ", ".join([*map(repr, names[:40]), *["…"] * (len(names) > 40)])
-        raise ArgumentError(f"stamp: {problem} named {column!r}; the columns are {listed or None}")
+        raise ArgumentError(f"{problem} named {column!r}; the columns are {listed or None}")
     return found[0]
 
 

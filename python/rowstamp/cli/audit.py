@@ -8,6 +8,8 @@ from typing import Annotated
 import typer
 
 import rowstamp
+from rowstamp.cli import files
+from rowstamp.cli.files import options
 from rowstamp.cli.report import AsJson, as_text, print_facts, print_json
 
 COUNTS = ("rows", "nulls", "malformed", "duplicates", "collisions")
@@ -30,6 +32,10 @@ def audit(
     memory: Annotated[
         int, typer.Option(help="MiB to group rows in; the rest goes to disk.")
     ] = 1024,
+    source_format: options.From = None,
+    delimiter: options.Delimiter = None,
+    encoding: options.Encoding = "utf-8",
+    skip_lines: options.SkipLines = 0,
     as_json: AsJson = False,
 ) -> None:
     """Look for duplicates, NULLs and malformed IDs. Exits with 1 on a finding.
@@ -39,8 +45,11 @@ def audit(
       rowstamp audit warehouse/orders
       rowstamp audit hub.parquet --column order_hk --business-key shop --business-key order_no
     """
+    from rowstamp._audit.source import File
+
+    how = files.Reading(source_format, delimiter, encoding, skip_lines, blank_rows="keep")
     found = rowstamp.audit(
-        sources,
+        [File(path, how) for path in sources],
         column,
         business_key=business_key or (),
         plain=plain,

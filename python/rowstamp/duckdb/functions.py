@@ -1,19 +1,25 @@
 """Generated from the catalogue in src/functions by `make generate`. Do not edit."""
 
-from collections.abc import Collection
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping
 from uuid import UUID
 
+from rowstamp._catalogue import named
 from rowstamp.duckdb._call import ColumnLike, Result, call
 
 __all__ = [
     "base62",
     "comb_id",
     "comb_time",
+    "field_based_id",
     "field_id",
     "from_base62",
     "geohash",
     "geohash_decode",
     "geohash_neighbours",
+    "hash_diff",
+    "hash_diff_as",
     "hash_key",
     "hash_key_as",
     "id_base32",
@@ -28,11 +34,14 @@ __all__ = [
     "id_raw_type",
     "id_size",
     "id_type",
+    "key_hex",
+    "key_id",
     "object_id",
     "object_id_from_text",
     "object_id_parts",
     "object_id_to_text",
     "provided_id",
+    "quality_provided_id",
     "ring_owner",
     "rng_id",
     "shard_prefix",
@@ -246,16 +255,96 @@ def hash_key(*column: ColumnLike) -> Result:
     return call("hash_key", *column)
 
 
-def hash_key_as(profile: str, *column: ColumnLike) -> Result:
-    """The key that a profile's rules give.
+def hash_diff(*column: ColumnLike | Mapping[str, ColumnLike], **by_name: ColumnLike) -> Result:
+    """The MD5 of the named values. Their order, and a new column that is still NULL, change
+    nothing.
 
-    Never NULL: a NULL value is hashed.
+    Never NULL: a NULL value is left out.
 
     Args:
-        profile: `name[:option…]`, such as `default:sha256:trim`.
+        column: The attributes. SQL takes a literal name before each. Python takes column
+            names, a mapping, an Arrow table or keywords.
+    """
+    return call("hash_diff", *named(column, by_name))
+
+
+def hash_key_as(profile: str, *column: ColumnLike) -> Result:
+    """The key that a profile's rules give: a dbt package's, or the default with options.
+
+    Never NULL, but for `automate_dv` when every value is NULL or blank.
+
+    Args:
+        profile: `name[:option…]`, such as `automate_dv:postgres:sha256`. The names are
+            `default`, `dbt_utils`, `automate_dv`, `datavault4dbt_v1` and `datavault4dbt_v2`.
         column: The business key's values, in order.
     """
     return call("hash_key_as", profile, *column)
+
+
+def hash_diff_as(
+    profile: str, /, *column: ColumnLike | Mapping[str, ColumnLike], **by_name: ColumnLike
+) -> Result:
+    """The hashdiff that a profile's rules give.
+
+    Never NULL.
+
+    Args:
+        profile: `name[:option…]`, such as `automate_dv:postgres:sha256`. The names are
+            `default`, `dbt_utils`, `automate_dv`, `datavault4dbt_v1` and `datavault4dbt_v2`.
+        column: The attributes. SQL takes a literal name before each. Python takes column
+            names, a mapping, an Arrow table or keywords.
+    """
+    return call("hash_diff_as", profile, *named(column, by_name))
+
+
+def key_hex(key: ColumnLike, case: str = "lower") -> Result:
+    """A key as hexadecimal text.
+
+    NULL if the key is.
+
+    Args:
+        key: A hash key or hashdiff, as binary.
+        case: `lower` or `upper`.
+    """
+    return call("key_hex", key, case)
+
+
+def key_id(key: ColumnLike, size: int = 2) -> Result:
+    """A key as an ID of the type `field`.
+
+    NULL if the key is.
+
+    Args:
+        key: A hash key or hashdiff, as binary.
+        size: The ID's 64-bit words: 2 for MD5, 3 for SHA-1, 4 for SHA-256.
+    """
+    return call("key_id", key, size)
+
+
+def field_based_id(prefix: str, digest: str, *column: ColumnLike) -> Result:
+    """Quality's ID for the values. Nothing parts them, so ('ab', 'c') and ('a', 'bc') share an
+    ID: for new keys, use `field_id`.
+
+    Never NULL: a NULL value is left out.
+
+    Args:
+        prefix: With `p`, the fields are `p_base`, `p_i0` and so on. Empty text is no prefix.
+        digest: `MD5`, `SHA-1`, `SHA-224`, `SHA-256`, `SHA-384` or `SHA-512`.
+        column: The values, with the types they had in Spark.
+    """
+    return call("field_based_id", prefix, digest, *column)
+
+
+def quality_provided_id(prefix: str, words: ColumnLike) -> Result:
+    """Quality's `provided_id`: an ID made of a struct's 64-bit integers.
+
+    NULL if the struct is. A NULL field counts as 0.
+
+    Args:
+        prefix: With `p`, the fields are `p_base`, `p_i0` and so on. Empty text is no prefix.
+        words: A struct of int64 fields.
+    """
+    return call("quality_provided_id", prefix, words)
 
 
 def uuid_v1() -> Result:

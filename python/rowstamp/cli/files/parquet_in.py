@@ -23,6 +23,11 @@ def read_folder(folder: Path) -> Source:
     """A folder named `key=value` gives a text column, so that `007` keeps its zeros."""
     import pyarrow.dataset as ds
 
+    if (folder / "_delta_log").exists() or any(folder.glob("metadata/*.metadata.json")):
+        raise DataError(
+            "it is a Delta or Iceberg table, whose folder also keeps deleted rows; read it with "
+            "its engine, and pass the rows to rowstamp in Python"
+        )
     found = ds.dataset(folder, pa.schema([]), "parquet").files
     if not found:
         raise DataError("the folder has no Parquet file")
