@@ -6,7 +6,6 @@ use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use super::home::set_mode;
 use super::{Disk, Home, Medium};
 use crate::entropy;
 use crate::process::Incarnation;
@@ -70,7 +69,9 @@ impl SharedFile {
         let tag = u64::from_le_bytes(entropy::bytes().map_err(io::Error::other)?);
         let draft = self.home.folder().join(format!("draft-{tag:016x}"));
         let mut file = File::create_new(&draft)?;
-        let linked = set_mode(&draft, 0o666)
+        let linked = self
+            .home
+            .share(&draft)
             .and_then(|()| file.write_all(contents))
             .and_then(|()| file.sync_all())
             .and_then(|()| fs::hard_link(&draft, &self.path));

@@ -9,6 +9,7 @@ use super::SharedFile;
 pub struct Home {
     folder: PathBuf,
     is_default: bool,
+    is_private: bool,
 }
 
 impl Home {
@@ -16,15 +17,24 @@ impl Home {
     pub fn from_env() -> Self {
         match std::env::var_os("ROWSTAMP_HOME").filter(|folder| !folder.is_empty()) {
             Some(folder) => Self::at(folder),
-            None => Self { folder: lasting_temporary_folder().join("rowstamp"), is_default: true },
+            None => Self::host_default(),
         }
+    }
+
+    pub fn host_default() -> Self {
+        Self { is_default: true, ..Self::at(lasting_temporary_folder().join("rowstamp")) }
+    }
+
+    /// A folder whose files get the user's usual permissions, not everyone's.
+    pub fn private(folder: impl AsRef<Path>) -> Self {
+        Self { is_private: true, ..Self::at(folder) }
     }
 
     pub fn at(folder: impl AsRef<Path>) -> Self {
         // Absolute, so that changing directory does not change ledgers.
         let folder = folder.as_ref();
         let folder = std::path::absolute(folder).unwrap_or_else(|_| folder.into());
-        Self { folder, is_default: false }
+        Self { folder, is_default: false, is_private: false }
     }
 
     pub fn folder(&self) -> &Path {
@@ -49,6 +59,10 @@ impl Home {
             Err(cause) if cause.kind() == io::ErrorKind::AlreadyExists => Ok(()),
             Err(cause) => Err(cause),
         }
+    }
+
+    pub(super) fn share(&self, file: &Path) -> io::Result<()> {
+        if self.is_private { Ok(()) } else { set_mode(file, 0o666) }
     }
 
     /// Any user could have planted a link where the default folder belongs.
