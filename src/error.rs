@@ -17,6 +17,8 @@ pub enum ErrorKind {
     InvalidIdType,
     /// Going on could repeat an ID.
     Guarantee,
+    /// A store is out of reach, or has no such sequence, or nothing left to give.
+    Store,
     /// A bug in this crate.
     Internal,
 }

@@ -44,7 +44,11 @@ pub mod md5;
 #[doc(hidden)]
 pub mod node;
 #[doc(hidden)]
+pub mod numbering;
+#[doc(hidden)]
 pub mod scheme;
+#[doc(hidden)]
+pub mod store;
 
 pub use error::{Error, ErrorKind, Result};
 

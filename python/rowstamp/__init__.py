@@ -13,6 +13,7 @@ from rowstamp import vault as vault
 from rowstamp._audit import Audit as Audit
 from rowstamp._audit import audit as audit
 from rowstamp._native import __version__ as __version__
+from rowstamp._sequences import create_sequence as create_sequence
 from rowstamp.arrow import stamp as stamp
 from rowstamp.arrow.functions import *  # noqa: F403
 from rowstamp.errors import ArgumentError as ArgumentError
@@ -21,6 +22,7 @@ from rowstamp.errors import EngineError as EngineError
 from rowstamp.errors import GuaranteeError as GuaranteeError
 from rowstamp.errors import InvalidIdTypeError as InvalidIdTypeError
 from rowstamp.errors import RowstampError as RowstampError
+from rowstamp.errors import StoreError as StoreError
 
 if _native.DEBUG_BUILD:
     warnings.warn("rowstamp was built without --release, and is many times slower", stacklevel=2)

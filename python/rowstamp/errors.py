@@ -21,5 +21,9 @@ class GuaranteeError(RowstampError, RuntimeError):
     """Going on could repeat an ID."""
 
 
+class StoreError(RowstampError, RuntimeError):
+    """A store is out of reach, or has no such sequence, or nothing left to give."""
+
+
 class EngineError(RowstampError, ImportError):
     """An engine is missing, or is a version that rowstamp cannot work with."""

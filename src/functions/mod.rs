@@ -1,6 +1,7 @@
 //! The catalogue: one file a family, one entry a function.
 
 mod codes;
+mod coordinated;
 mod geohash;
 mod make;
 mod object_id;
@@ -35,6 +36,7 @@ pub static FAMILIES: &[(&str, &[Function])] = &[
     ("ULID", ulid::FUNCTIONS),
     ("Short codes and placement", codes::FUNCTIONS),
     ("Geohash", geohash::FUNCTIONS),
+    ("Coordinated", coordinated::FUNCTIONS),
 ];
 
 pub fn all() -> impl Iterator<Item = &'static Function> {

@@ -6,6 +6,7 @@ mod datafusion;
 mod import;
 mod kernel;
 mod site;
+mod store;
 
 use pyo3::prelude::*;
 
@@ -26,6 +27,7 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<catalogue::Param>()?;
     module.add_class::<kernel::Kernel>()?;
     site::add_to(module)?;
+    store::add_to(module)?;
     #[cfg(feature = "python-datafusion")]
     module.add_class::<datafusion::DataFusionUdf>()?;
     Ok(())
@@ -36,6 +38,7 @@ pyo3::import_exception!(rowstamp.errors, ArgumentError);
 pyo3::import_exception!(rowstamp.errors, DataError);
 pyo3::import_exception!(rowstamp.errors, InvalidIdTypeError);
 pyo3::import_exception!(rowstamp.errors, GuaranteeError);
+pyo3::import_exception!(rowstamp.errors, StoreError);
 
 impl From<Error> for PyErr {
     fn from(error: Error) -> Self {
@@ -45,6 +48,7 @@ impl From<Error> for PyErr {
             ErrorKind::Value => DataError::new_err(message),
             ErrorKind::InvalidIdType => InvalidIdTypeError::new_err(message),
             ErrorKind::Guarantee => GuaranteeError::new_err(message),
+            ErrorKind::Store => StoreError::new_err(message),
             ErrorKind::Internal => RowstampError::new_err(message),
         }
     }

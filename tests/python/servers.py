@@ -1,5 +1,6 @@
 """Real, throwaway servers on loopback. `.ci/install-servers` installs their programs."""
 
+import itertools
 import os
 import shutil
 import signal
@@ -7,6 +8,7 @@ import socket
 import subprocess
 import tempfile
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -38,6 +40,8 @@ class Server:
     def __init__(self):
         self.folder = Path(tempfile.mkdtemp(prefix="rowstamp-"))
         self.port = free_port()
+        self.tls_port = self.port
+        self.numbers = itertools.count(1)
         self.process = None
         self.options = {"cwd": self.folder, "user": self.user if os.geteuid() == 0 else None}
 
@@ -64,8 +68,14 @@ class Server:
         assert done.returncode == 0, done.stdout + done.stderr
         return done.stdout
 
-    def prepare(self):
-        pass
+    def certify(self):
+        """Makes `ca.pem`, and a certificate for 127.0.0.1 that it signs."""
+        new = ["openssl", "req", "-x509", "-nodes", "-days", "2", "-newkey", "ec"]
+        new += ["-pkeyopt", "ec_paramgen_curve:P-256"]
+        self.run(*new, "-subj", "/CN=tests", "-keyout", "ca.key", "-out", "ca.pem")
+        new += ["-CA", "ca.pem", "-CAkey", "ca.key", "-addext", "subjectAltName=IP:127.0.0.1"]
+        new += ["-addext", "basicConstraints=CA:FALSE"]
+        self.run(*new, "-subj", "/CN=server", "-keyout", "server.key", "-out", "server.pem")
 
     def start(self):
         log = self.folder / "log"
@@ -98,10 +108,20 @@ class Postgres(Server):
     def url(self):
         return f"postgresql://tester:{ESCAPED}@127.0.0.1:{self.port}/postgres"
 
+    def fresh_url(self):
+        """A new user with an empty schema, which costs far less than a database."""
+        user = f"test{next(self.numbers)}"
+        self.ask(f"CREATE USER {user} PASSWORD '{PASSWORD}'; CREATE SCHEMA AUTHORIZATION {user}")
+        return self.url.replace("tester", user)
+
+    def ask(self, statements, url=None):
+        return self.run(self.program("psql"), "-XqAt", "-c", statements, url or self.url).strip()
+
     def program(self, name):
         return installed(f"usr/lib/postgresql/*/bin/{name}")
 
     def prepare(self):
+        self.certify()
         (self.folder / "password").write_text(PASSWORD)
         self.own(self.folder / "password")
         login = ["--username=tester", "--pwfile=password", "--auth=scram-sha-256"]
@@ -110,10 +130,141 @@ class Postgres(Server):
 
     def command(self):
         where = ["-h", "127.0.0.1", "-p", str(self.port), "-k", ""]
-        return [self.program("postgres"), "-D", "data", *where, "-N", "200"]
+        tls = ["--ssl=on", "--ssl-cert-file=../server.pem", "--ssl-key-file=../server.key"]
+        return [self.program("postgres"), "-D", "data", *where, *tls, "-N", "200"]
 
     def is_ready(self):
         return self.succeeds(self.program("pg_isready"), "-h", "127.0.0.1", "-p", str(self.port))
+
+
+class Redis(Server):
+    SAFE = ("--appendonly", "yes", "--appendfsync", "always")
+
+    def __init__(self, *settings):
+        super().__init__()
+        self.settings = settings
+        self.tls_port = free_port()
+
+    @property
+    def url(self):
+        return f"redis://:{ESCAPED}@127.0.0.1:{self.port}"
+
+    def fresh_url(self):
+        return f"{self.url}/{next(self.numbers)}"
+
+    def prepare(self):
+        self.certify()
+
+    def command(self):
+        where = ["--bind", "127.0.0.1", "--port", str(self.port), "--tls-port", str(self.tls_port)]
+        tls = ["--tls-cert-file", "server.pem", "--tls-key-file", "server.key"]
+        rest = ["--tls-auth-clients", "no", "--requirepass", PASSWORD, "--databases", "1000"]
+        return [installed("usr/bin/redis-server"), *where, *tls, *rest, *self.settings]
+
+    def client(self):
+        return ["redis-cli", "-p", str(self.port), "--no-auth-warning", "-a", PASSWORD, "-e"]
+
+    def ask(self, *command):
+        return self.run(*self.client(), *map(str, command)).strip()
+
+    def is_ready(self):
+        return self.succeeds(*self.client(), "DBSIZE")
+
+
+class ZooKeeper(Server):
+    def __init__(self):
+        super().__init__()
+        self.tls_port = free_port()
+
+    def fresh_url(self):
+        return f"zookeeper://tester:{ESCAPED}@127.0.0.1:{self.port}/tests/{next(self.numbers)}"
+
+    def prepare(self):
+        self.certify()
+        keys = (self.folder / "server.key").read_text() + (self.folder / "server.pem").read_text()
+        (self.folder / "keys.pem").write_text(keys)
+        settings = {
+            "dataDir": self.folder / "data",
+            "clientPortAddress": "127.0.0.1",
+            "clientPort": self.port,
+            "secureClientPortAddress": "127.0.0.1",
+            "secureClientPort": self.tls_port,
+            "serverCnxnFactory": "org.apache.zookeeper.server.NettyServerCnxnFactory",
+            "ssl.keyStore.location": self.folder / "keys.pem",
+            "ssl.clientAuth": "none",
+            "tickTime": 100,
+            "maxSessionTimeout": 60_000,
+            "maxClientCnxns": 0,
+            "preAllocSize": 1024,
+            "admin.enableServer": "false",
+        }
+        lines = (f"{name}={value}\n" for name, value in settings.items())
+        (self.folder / "zoo.cfg").write_text("".join(lines))
+
+    def command(self):
+        jars = [installed("usr/share/java/zookeeper.jar"), *Path("/usr/share/java").glob("netty-*")]
+        java = ["java", "-Xmx256m", "-XX:TieredStopAtLevel=1", "-cp", ":".join(map(str, jars))]
+        return [*java, "org.apache.zookeeper.server.ZooKeeperServerMain", "zoo.cfg"]
+
+    def is_ready(self):
+        with suppress(OSError), socket.create_connection(("127.0.0.1", self.port), 5) as link:
+            link.sendall(b"srvr")
+            return b"Mode: standalone" in link.makefile("rb").read()
+        return False
+
+
+class MariaDb(Server):
+    user = "nobody"
+    SMALL = ("--innodb-log-file-size=8M", "--innodb-buffer-pool-size=32M", "--skip-name-resolve")
+
+    def fresh_url(self):
+        database = f"test{next(self.numbers)}"
+        self.ask(f"CREATE DATABASE {database}")
+        return f"mysql://tester:{ESCAPED}@127.0.0.1:{self.port}/{database}"
+
+    def prepare(self):
+        self.certify()
+        program, data = installed("usr/bin/mariadb-install-db"), f"--datadir={self.folder}/data"
+        self.run(program, "--no-defaults", data, "--skip-test-db", *self.SMALL)
+        grant = f"GRANT ALL ON *.* TO tester@'127.0.0.1' IDENTIFIED BY '{PASSWORD}';\n"
+        (self.folder / "start.sql").write_text(grant)
+        self.own(self.folder / "start.sql")
+
+    def command(self):
+        files = {"datadir": "data", "socket": "socket", "init-file": "start.sql"}
+        files |= {"ssl-cert": "server.pem", "ssl-key": "server.key"}
+        paths = [f"--{name}={self.folder / file}" for name, file in files.items()]
+        where = ["--bind-address=127.0.0.1", f"--port={self.port}", "--max-connections=300"]
+        return [installed("usr/sbin/mariadbd"), "--no-defaults", *paths, *where, *self.SMALL]
+
+    def client(self):
+        where = ["--host=127.0.0.1", f"--port={self.port}", "--user=tester", f"-p{PASSWORD}"]
+        return ["mariadb", "--no-defaults", *where, "--skip-column-names"]
+
+    def ask(self, statements, url="/mysql"):
+        database = url.rpartition("/")[2]
+        return self.run(*self.client(), "-e", statements, database).strip()
+
+    def is_ready(self):
+        return self.succeeds(*self.client(), "-e", "SELECT 1")
+
+
+@pytest.fixture(scope="session")
+def redis():
+    with Redis(*Redis.SAFE) as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def zookeeper():
+    with ZooKeeper() as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def mysql():
+    with MariaDb() as server:
+        yield server
 
 
 @pytest.fixture(scope="session")

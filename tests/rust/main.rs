@@ -7,4 +7,5 @@ mod md5;
 mod node;
 mod scheme;
 mod simulation;
+mod stores;
 mod support;

@@ -14,16 +14,18 @@ ColumnLike: TypeAlias = "Expr | str"
 Result: TypeAlias = Expr
 
 
-def register_all(session: SessionContext) -> None:
+def register_all(session: SessionContext, *, store: str | None = None) -> None:
     """Adds every function to the session's SQL, and makes generators usable on it.
 
     It turns off `enable_leaf_expression_pushdown`, under which DataFusion computes an ID
     again for each of its fields that a query reads. Call it before building a DataFrame:
     a frame keeps the settings that it was made with.
+
+    `store` is the URL that sequences and snowflakes use in SQL, in place of `ROWSTAMP_STORE`.
     """
     session.sql("SET datafusion.optimizer.enable_leaf_expression_pushdown = false")
     for function in functions():
-        session.register_udf(_udf(function.name, {}))
+        session.register_udf(_udf(function.name, {"store": store}))
 
 
 def call(name: str, *arguments: object, **options: object) -> Expr:

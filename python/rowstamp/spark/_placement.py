@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import re
+from contextlib import suppress
 from typing import NamedTuple
 
 from pyspark.sql import SparkSession
 from pyspark.sql.utils import is_remote
 
 from rowstamp import _native
+from rowstamp.errors import StoreError
 
 
 class Placement(NamedTuple):
@@ -20,8 +22,10 @@ class Placement(NamedTuple):
     application: str | None = None
 
 
-def placement(function: _native.Function, session: SparkSession | None) -> Placement:
-    """For `session`, or else the active one."""
+def placement(
+    function: _native.Function, session: SparkSession | None, store: str | None = None
+) -> Placement:
+    """For `session`, or else the active one. `store` replaces the driver's default."""
     wanted = {param.name for param in function.params if param.scope == "driver"}
     if not wanted:
         return Placement({})
@@ -40,6 +44,12 @@ def placement(function: _native.Function, session: SparkSession | None) -> Place
             options["home"] = str(host.home)
         else:
             options["run"] = _native.spark_run(application)
+    if "driver_store" in wanted:
+        options["spark"] = "local" if is_local else "cluster"
+        options["driver_home"] = _native.chosen_home()
+        # A driver with no data folder can still register every function.
+        with suppress(StoreError):
+            options["driver_store"] = _native.default_store() if store is None else store
     return Placement(options, is_local, application)
 
 

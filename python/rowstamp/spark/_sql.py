@@ -11,15 +11,17 @@ from rowstamp.spark._placement import placement
 from rowstamp.spark._udf import FRESH, make_udf
 
 
-def register_all(session: SparkSession) -> None:
+def register_all(session: SparkSession, *, store: str | None = None) -> None:
     """Adds every function to the session's SQL.
 
     Spark fixes a SQL function's type before it sees the arguments, so these take and give
     unprefixed 160-bit IDs. The column functions have the other forms.
+
+    `store` is the URL that sequences and snowflakes use in SQL, in place of `ROWSTAMP_STORE`.
     """
     for function in functions():
         output = pa.field(function.output).type
-        udf = make_udf(function, None, [], placement(function, session), output)
+        udf = make_udf(function, None, [], placement(function, session, store), output)
         if function.is_generator:
             session.udf.register(f"rowstamp_{function.name}", udf)
             session.sql(_wrapper(function))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import uuid
+from itertools import accumulate
 from typing import Literal
 
 from pyspark.sql import Column, DataFrame
@@ -23,6 +24,8 @@ def stamp(
     *,
     form: Literal["struct", "base64"] = "struct",
     reliable: bool = False,
+    sequence: str | None = None,
+    store: str | None = None,
 ) -> DataFrame:
     """`df` with a unique ID in one more column. Every later action sees the same IDs.
 
@@ -34,10 +37,19 @@ def stamp(
         form: `struct` or `base64`.
         reliable: Keep the rows in Spark's checkpoint folder, where they outlive an executor.
             By default executors keep them, and losing one makes later actions fail.
+        sequence: Number the rows with BIGINTs from this sequence instead, with no gaps. Only
+            the driver reaches the store, so the embedded one serves on a cluster too.
+        store: The URL of the sequence's store.
     """
     if form not in ("struct", "base64"):
         raise ArgumentError(f"stamp: form is {form!r}; give struct or base64")
     _check(df, name)
+    if sequence is not None:
+        if form != "struct":
+            raise ArgumentError("stamp: a sequence gives BIGINTs, which have no form; drop form=")
+        return _numbered(df, name, reliable, sequence, store)
+    if store is not None:
+        raise ArgumentError("stamp: only a sequence has a store; give sequence=, or drop store=")
     # Fresh ticks for each call are what parts two frames' equal row numbers.
     base, ticks = _native.lease_ticks(TICKS)
     if len(ticks) < TICKS:
@@ -45,13 +57,34 @@ def stamp(
             "stamp: this node has used its last millisecond, in 2090; set ROWSTAMP_NODE to a MAC "
             "address that no writer has used"
         )
-    position = f"position_{uuid.uuid4().hex}"
-    numbered = df.withColumn(position, F.monotonically_increasing_id())
-    # Only the 8-byte position is stored. The ID follows from it, and so is pinned too.
-    pinned = numbered.checkpoint() if reliable else numbered.localCheckpoint()
+    pinned, position = _pinned(df, reliable)
     i0, i1 = _words(F.col(position), ticks)
     made = _base64(base, i0, i1) if form == "base64" else _struct(base, i0, i1)
     return pinned.withColumn(name, made).drop(position)
+
+
+def _pinned(df: DataFrame, reliable: bool) -> tuple[DataFrame, str]:
+    """Only an 8-byte position is stored. The ID follows from it, and so is pinned too."""
+    position = f"position_{uuid.uuid4().hex}"
+    numbered = df.withColumn(position, F.monotonically_increasing_id())
+    return numbered.checkpoint() if reliable else numbered.localCheckpoint(), position
+
+
+def _numbered(
+    df: DataFrame, name: str, reliable: bool, sequence: str, store: str | None
+) -> DataFrame:
+    # An unknown name fails before the frame is computed.
+    _native.describe_sequence(store, sequence)
+    pinned, position = _pinned(df, reliable)
+    partition = F.shiftright(position, ROW_BITS).cast("int")
+    counts = {row[0]: row[1] for row in pinned.groupBy(partition).count().collect()}
+    sizes = (counts.get(number, 0) for number in range(max(counts, default=0) + 1))
+    *before, rows = accumulate(sizes, initial=0)
+    first, step = _native.reserve_range(store, sequence, rows) if rows else (0, 0)
+    # One literal, however many partitions there are. Spark folds it into an array.
+    starts = F.split(F.lit(",".join(map(str, before))), ",").cast("array<long>")
+    row = F.get(starts, partition) + F.col(position).bitwiseAND(_long(2**ROW_BITS - 1))
+    return pinned.withColumn(name, _long(first) + _long(step) * row).drop(position)
 
 
 def _check(df: DataFrame, name: str) -> None:

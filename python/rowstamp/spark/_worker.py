@@ -23,7 +23,8 @@ def spark_type(arrow: pa.DataType) -> pa.DataType:
     return pa.binary() if pa.types.is_fixed_size_binary(arrow) else arrow
 
 
-@dataclass
+# No repr, as a store's URL among the options may hold a password.
+@dataclass(repr=False)
 class Worker:
     name: str
     # None in SQL, where literals arrive as columns.

@@ -1,0 +1,107 @@
+"""Sequences on every store, and snowflakes.
+
+It starts the tests' servers, which `.ci/install-servers` installs.
+"""
+
+from __future__ import annotations
+
+import os
+import sys
+import time
+from pathlib import Path
+from typing import Any
+
+import duckdb
+import pyarrow as pa
+import rowstamp
+from harness import BATCH_ROWS, Work, compare
+from rowstamp import _native
+
+sys.path.append(str(Path(__file__).parents[1] / "tests" / "python"))
+import servers
+
+ROWS = 1 << 24
+CALLS = 500
+NEXTVAL = "DuckDB `nextval`"
+
+
+def rising(by: int) -> Any:
+    """Checks that each round's last ID is at least `by` above the round before."""
+    seen = [0]
+
+    def check(last: Any) -> bool:
+        seen.append(int(last))
+        return seen[-1] - seen[-2] >= by
+
+    return check
+
+
+def in_batches(rows: int, function: str, *arguments: str, store: str) -> Work:
+    """As an engine calls it: bound once, then run for each batch."""
+    kernel = _native.function(function).bind(arguments, {"store": store})
+
+    def run() -> Any:
+        for _ in range(rows // BATCH_ROWS):
+            batch = kernel.run([], BATCH_ROWS)
+        return pa.array(batch)[-1].as_py()
+
+    return Work(run, rising(rows), rows)
+
+
+def nextval() -> Work:
+    connection, rows = duckdb.connect(config={"threads": 1}), ROWS // 4
+    connection.execute("CREATE SEQUENCE s")
+    query = f"SELECT last(nextval('s')) FROM range({rows})"
+    return Work(lambda: connection.execute(query).fetchall()[0][0], rising(rows), rows)
+
+
+def call_per_id(server: Any, url: str) -> Work:
+    """Through the server's own client, on one connection. ZooKeeper's is a JVM, so ours serves."""
+    rowstamp.create_sequence("one", block=1, store=url)
+    update = "UPDATE leaf_alloc SET max_id = {} WHERE biz_tag = 'one'"
+
+    def run() -> Any:
+        if isinstance(server, servers.Redis):
+            return server.ask("-r", CALLS, "INCR", "one").split()[-1]
+        if isinstance(server, servers.MariaDb):
+            calls = f"{update.format('LAST_INSERT_ID(max_id + 1)')};" * CALLS
+            return server.ask(f"{calls} SELECT LAST_INSERT_ID()", url)
+        if isinstance(server, servers.Postgres):
+            calls = ["-c", "SELECT nextval('native')"] * CALLS
+            return server.run(server.program("psql"), "-XqAt", *calls, url).split()[-1]
+        return [_native.reserve_range(url, "one", 1) for _ in range(CALLS)][-1][0]
+
+    if isinstance(server, servers.Postgres):
+        server.ask("CREATE SEQUENCE native", url)
+    return Work(run, rising(CALLS), CALLS)
+
+
+def sequences(label: str, url: str, peers: dict[str, Work]) -> None:
+    rowstamp.create_sequence("s", store=url)
+    targets = {NEXTVAL: 10.0} | dict.fromkeys(peers, 100.0)
+    ours = in_batches(ROWS, "sequence_id", "s", store=url)
+    work = f"`sequence_id` on {label}"
+    compare(work, ROWS, ours, peers | {NEXTVAL: nextval()}, targets, timer=time.perf_counter)
+
+
+def snowflakes(url: str) -> None:
+    rows, peer = 1 << 23, "4,096 a millisecond"
+    limit = Work(lambda: time.sleep(rows / 4_096_000), lambda _: True)
+    ours = in_batches(rows, "snowflake_id", store=url)
+    compare("`snowflake_id`", rows, ours, {peer: limit}, {peer: 0.95}, 3, time.perf_counter)
+
+
+def run() -> None:
+    embedded = Path(os.environ["ROWSTAMP_HOME"]).as_uri()
+    sequences("the embedded store", embedded, {})
+    snowflakes(embedded)
+    starts = {
+        "Redis": lambda: servers.Redis(*servers.Redis.SAFE),
+        "ZooKeeper": servers.ZooKeeper,
+        "PostgreSQL": servers.Postgres,
+        "MariaDB": servers.MariaDb,
+    }
+    for label, start in starts.items():
+        with start() as server:
+            url = server.fresh_url()
+            sequences(label, url, {"a call for each ID": call_per_id(server, url)})

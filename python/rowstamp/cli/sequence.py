@@ -1,0 +1,68 @@
+"""`rowstamp sequence`"""
+
+from __future__ import annotations
+
+from typing import Annotated, TypeAlias
+
+import typer
+
+from rowstamp import _native, create_sequence
+from rowstamp.cli.report import AsJson, print_facts, print_json
+
+app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Create and inspect sequences.")
+
+Name: TypeAlias = Annotated[str, typer.Argument(help="The sequence's name.")]
+Store: TypeAlias = Annotated[
+    str | None,
+    typer.Option(
+        metavar="URL",
+        help="By default ROWSTAMP_STORE, which keeps a password off the command line, or else "
+        "the embedded store.",
+    ),
+]
+
+
+@app.command()
+def create(
+    name: Name,
+    start: Annotated[int, typer.Option(help="No ID is lower.")] = 1,
+    step: Annotated[int, typer.Option(help="The distance between IDs.")] = 1,
+    offset: Annotated[
+        int | None, typer.Option(help="From 1 to the step. IDs are offset + k * step.")
+    ] = None,
+    block: Annotated[
+        int | None, typer.Option(help="The fewest IDs that a process takes at once.")
+    ] = None,
+    store: Store = None,
+    as_json: AsJson = False,
+) -> None:
+    """Create a sequence, once.
+
+    \b
+    Example:
+      rowstamp sequence create orders --start 1000001
+    """
+    create_sequence(name, start, step, offset, block=block, store=store)
+    show(name, store, as_json)
+
+
+@app.command()
+def show(name: Name, store: Store = None, as_json: AsJson = False) -> None:
+    """Show a sequence's settings, and the first ID that no process has taken."""
+    upcoming, step, offset, block = _native.describe_sequence(store, name)
+    facts = {"name": name, "next": upcoming, "step": step, "offset": offset, "block": block}
+    if as_json:
+        print_json(facts)
+    else:
+        print_facts(facts | {"next": "used up" if upcoming is None else upcoming})
+
+
+@app.command("list")
+def list_names(store: Store = None, as_json: AsJson = False) -> None:
+    """List the store's sequences."""
+    names = _native.sequence_names(store)
+    if as_json:
+        print_json(names)
+        return
+    for name in names:
+        typer.echo(name)

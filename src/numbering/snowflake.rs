@@ -1,0 +1,227 @@
+//! Makes snowflakes under a leased worker number.
+//!
+//! A holder uses only times that the store has recorded for it, and the next holder starts
+//! above them. So IDs stay apart even if a holder is paused and wakes after its lease is gone.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex};
+use std::thread::sleep;
+use std::time::{Duration, Instant};
+
+use super::layout::{Layout, Preset};
+use crate::clock::{Time, show};
+use crate::entropy::{self, Rng};
+use crate::error::error;
+use crate::process::{PerProcess, lock};
+use crate::store::{Address, Client, Lease, Wanted};
+use crate::{Error, Result};
+
+/// How far ahead of the clock a holder reserves, and so how long its successor may wait.
+const RESERVE_MS: i64 = 1000;
+/// The largest backward step of the clock that is absorbed.
+const MOST_LEAD_MS: i64 = 5000;
+/// How far ahead of the clock a busy worker runs, so that waking late wastes no millisecond.
+const SLACK_MS: i64 = 5;
+/// A long batch checks its lease and the clock after this many milliseconds of IDs.
+const STRETCH_MS: i64 = 50;
+const LONGEST_BATCH_MS: u64 = 600_000;
+
+/// A pool's holders in this process, by the worker number that was given, if one was.
+type Holders = HashMap<Option<u32>, Holder>;
+type Pools = HashMap<(Address, String), Arc<Mutex<Holders>>>;
+static POOLS: PerProcess<Pools> = PerProcess::new();
+
+struct Holder {
+    lease: Lease,
+    reserved_ms: i64,
+    /// When the last renewal was asked for, which is no later than when the store made it.
+    renewed: Instant,
+    /// The last millisecond used, and its next sequence in the order of `preset`.
+    unix_ms: i64,
+    sequence: u32,
+    preset: Preset,
+}
+
+pub struct Snowflakes<T> {
+    pub address: Address,
+    pub layout: Layout,
+    pub worker: Option<u32>,
+    pub clock: T,
+}
+
+impl<T: Time> Snowflakes<T> {
+    pub fn draw(&self, rows: usize) -> Result<Vec<i64>> {
+        let most = LONGEST_BATCH_MS * u64::from(self.layout.per_ms());
+        if rows as u64 > most {
+            return Err(error!(
+                Value,
+                "{rows} IDs would take over ten minutes; ask for at most {most} at once, or use \
+                 sequence_id"
+            ));
+        }
+        let (mut ids, client) = (super::room_for(rows)?, Client::of(&self.address)?);
+        let key = (self.address.clone(), self.layout.pool());
+        let pool = Arc::clone(POOLS.lock().entry(key).or_default());
+        let mut holders = lock(&pool);
+        // This process may have leased the very number that it is now given.
+        let is_leased =
+            holders.get(&None).is_some_and(|held| Some(held.lease.worker) == self.worker);
+        let key = self.worker.filter(|_| !is_leased);
+        let (mut losses, mut earliest_ms) = (0, self.now()?);
+        while ids.len() < rows {
+            let holder = match holders.get_mut(&key) {
+                Some(holder) => holder,
+                None => holders.entry(key).or_insert(self.lease(&client)?),
+            };
+            if self.stretch(&client, holder, earliest_ms, rows, &mut ids)? {
+                // A batch that has fallen a little behind catches up, and skips nothing.
+                earliest_ms = self.now()? - STRETCH_MS;
+                continue;
+            }
+            holders.remove(&key);
+            losses += 1;
+            if losses == 3 {
+                return Err(error!(
+                    Store,
+                    "{}: the worker's lease was lost three times; raise lease_ms in the URL",
+                    self.address
+                ));
+            }
+        }
+        Ok(ids)
+    }
+
+    fn now(&self) -> Result<i64> {
+        let now = self.clock.unix_ms();
+        if self.layout.times().contains(&now) { Ok(now) } else { Err(self.out_of_range(now)) }
+    }
+
+    fn out_of_range(&self, unix_ms: i64) -> Error {
+        let times = self.layout.times();
+        let [now, first, last] = [unix_ms, times.start, times.end - 1].map(show);
+        error!(
+            Guarantee,
+            "it is {now}, but this layout holds only {first} to {last}; set the clock, or choose \
+             another epoch"
+        )
+    }
+
+    fn lease(&self, client: &Client) -> Result<Holder> {
+        let (now, count) = (self.now()?, self.layout.workers());
+        let wanted = Wanted {
+            pool: self.layout.pool(),
+            workers: self.worker.map_or(0..count, |worker| worker..worker + 1),
+            holder: i64::from_le_bytes(entropy::bytes()?) & i64::MAX | 1,
+            latest_ms: if self.worker.is_some() { i64::MAX } else { now + MOST_LEAD_MS },
+            horizon_ms: now + RESERVE_MS,
+        };
+        let lease = client.ask(move |store| store.lease(&wanted))?.ok_or_else(|| {
+            let complaint = match self.worker {
+                Some(worker) => format!(
+                    "another process holds worker {worker}; give another number, or none to lease \
+                     one, or wait for a dead holder's lease to end"
+                ),
+                None => format!(
+                    "all {count} workers are held, or were last used by a clock ahead of this one; \
+                     end some processes, check the clock, or raise worker_bits"
+                ),
+            };
+            error!(Store, "{}: {complaint}", self.address)
+        })?;
+        let floor_ms = lease.floor_ms;
+        // Waiting out the last holder's reserve keeps the IDs' times true.
+        if let wait @ 1..=MOST_LEAD_MS = floor_ms.saturating_sub(self.now()?) {
+            sleep(Duration::from_millis(wait as u64));
+        }
+        Ok(Holder {
+            lease,
+            reserved_ms: floor_ms,
+            renewed: self.clock.monotonic(),
+            unix_ms: floor_ms,
+            sequence: self.layout.per_ms(),
+            preset: self.layout.preset,
+        })
+    }
+
+    /// Adds up to `STRETCH_MS` of IDs, or none if the lease is lost. A failure changes nothing.
+    fn stretch(
+        &self,
+        client: &Client,
+        holder: &mut Holder,
+        earliest_ms: i64,
+        rows: usize,
+        ids: &mut Vec<i64>,
+    ) -> Result<bool> {
+        let (layout, per_ms, now) = (&self.layout, self.layout.per_ms(), self.now()?);
+        if holder.unix_ms.saturating_sub(now) > MOST_LEAD_MS {
+            return Err(error!(
+                Guarantee,
+                "the clock says {}, but worker {} has reached {}; set the clock, or wait until then",
+                show(now),
+                holder.lease.worker,
+                show(holder.unix_ms)
+            ));
+        }
+        let has_room = holder.sequence < per_ms && holder.preset == layout.preset;
+        let first_ms =
+            (holder.unix_ms + i64::from(!has_room)).max(earliest_ms.min(now)).max(layout.epoch_ms);
+        let last_ms = (first_ms + STRETCH_MS).min(layout.times().end - 1);
+        if first_ms > last_ms {
+            return Err(self.out_of_range(first_ms));
+        }
+        if !self.cover(client, holder, last_ms, now)? {
+            return Ok(false);
+        }
+        let mut starts = (layout.preset == Preset::Leaf).then(entropy::fresh).transpose()?;
+        for unix_ms in first_ms..=last_ms {
+            let first = match &mut starts {
+                _ if unix_ms == holder.unix_ms => holder.sequence,
+                Some(random) => random.next_u32() % (per_ms / 2).min(100),
+                None => 0,
+            };
+            let end = first + (rows - ids.len()).min((per_ms - first) as usize) as u32;
+            layout.extend(ids, unix_ms, holder.lease.worker, first..end);
+            (holder.unix_ms, holder.sequence, holder.preset) = (unix_ms, end, layout.preset);
+            if ids.len() == rows {
+                break;
+            }
+        }
+        // After a step back this halves the pace until the clock catches up, and never stalls.
+        let spent_ms = holder.unix_ms - first_ms + i64::from(!has_room);
+        let lead_ms = holder.unix_ms.saturating_sub(self.clock.unix_ms());
+        if let pause @ 1.. = (lead_ms - SLACK_MS).min(2 * spent_ms) {
+            sleep(Duration::from_millis(pause as u64));
+        }
+        Ok(true)
+    }
+
+    /// Makes sure of the lease, and of the times up to `last_ms`.
+    fn cover(&self, client: &Client, holder: &mut Holder, last_ms: i64, now: i64) -> Result<bool> {
+        let asked = self.clock.monotonic();
+        let is_stale = self.address.lease().is_some_and(|lasts| asked - holder.renewed > lasts / 2);
+        if last_ms <= holder.reserved_ms && !is_stale {
+            return Ok(true);
+        }
+        let until_ms = (now + RESERVE_MS).max(last_ms + STRETCH_MS).max(holder.reserved_ms);
+        let lease = holder.lease.clone();
+        let is_held = client.ask(move |store| store.renew(&lease, until_ms))?;
+        if is_held {
+            (holder.reserved_ms, holder.renewed) = (until_ms, asked);
+        }
+        Ok(is_held)
+    }
+}
+
+/// Hands back the worker numbers that no thread is using. If that fails, their leases run out.
+pub fn release_all() {
+    let pools = POOLS.lock().clone();
+    for ((address, _), pool) in pools {
+        let (Ok(mut holders), Ok(client)) = (pool.try_lock(), Client::of(&address)) else {
+            continue;
+        };
+        for (_, Holder { lease, unix_ms, .. }) in holders.drain() {
+            let released = client.begin(move |store| store.release(&lease, unix_ms));
+            released.abandon_after(Duration::from_secs(2));
+        }
+    }
+}

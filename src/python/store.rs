@@ -1,0 +1,115 @@
+//! Managing sequences, and what a Spark driver needs of its store.
+
+use pyo3::prelude::*;
+
+use crate::Result;
+use crate::disk::Home;
+use crate::error::{contain_panic, error};
+use crate::function::Literal;
+use crate::numbering::{segments, snowflake};
+use crate::store::{self, Address, Client, Name, Sequence};
+
+pub fn add_to(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_function(wrap_pyfunction!(default_store, module)?)?;
+    module.add_function(wrap_pyfunction!(chosen_home, module)?)?;
+    module.add_function(wrap_pyfunction!(create_sequence, module)?)?;
+    module.add_function(wrap_pyfunction!(describe_sequence, module)?)?;
+    module.add_function(wrap_pyfunction!(sequence_names, module)?)?;
+    module.add_function(wrap_pyfunction!(reserve_range, module)?)?;
+    module.add_function(wrap_pyfunction!(release_workers, module)?)
+}
+
+/// Reads the environment under the GIL, as Python may be changing it, and waits without.
+fn at_store<T: Send>(
+    py: Python<'_>,
+    store: Literal,
+    work: impl FnOnce(&Address) -> Result<T> + Send,
+) -> Result<T> {
+    let url = match store {
+        Literal::Null => store::default_url()?,
+        Literal::Text(url) => url,
+        _ => return Err(error!(Argument, "store must be text")),
+    };
+    let address = contain_panic(|| Address::parse(&url, Home::from_env()))?;
+    py.detach(|| contain_panic(|| work(&address)))
+}
+
+fn named(name: Literal) -> Result<Name> {
+    match name {
+        Literal::Text(text) => Name::new(&text),
+        other => Err(error!(Argument, "a sequence's name must be text, but it is {other}")),
+    }
+}
+
+fn whole(name: &str, value: Literal) -> Result<Option<i64>> {
+    match value {
+        Literal::Null => Ok(None),
+        Literal::Int(number) => Ok(Some(number)),
+        other => Err(error!(Argument, "{name} must be a whole number, but it is {other}")),
+    }
+}
+
+#[pyfunction]
+fn default_store() -> Result<String> {
+    store::default_url()
+}
+
+/// The folder that `ROWSTAMP_HOME` names, or empty text.
+#[pyfunction]
+fn chosen_home() -> String {
+    let home = Home::from_env();
+    if home.is_default() { String::new() } else { home.folder().to_string_lossy().into() }
+}
+
+#[pyfunction]
+fn create_sequence(
+    py: Python<'_>,
+    store: Literal,
+    name: Literal,
+    start: Literal,
+    step: Literal,
+    offset: Literal,
+    block: Literal,
+) -> Result<()> {
+    let required = |name, value| {
+        whole(name, value)?.ok_or_else(|| error!(Argument, "{name} must be a number, not None"))
+    };
+    let (name, start, step) = (named(name)?, required("start", start)?, required("step", step)?);
+    let sequence = Sequence::new(start, step, whole("offset", offset)?, whole("block", block)?)?;
+    at_store(py, store, |address| segments::create(address, &name, sequence))
+}
+
+/// The next ID, the step, the offset and the block.
+#[pyfunction]
+fn describe_sequence(
+    py: Python<'_>,
+    store: Literal,
+    name: Literal,
+) -> Result<(Option<i64>, i64, i64, i64)> {
+    let name = named(name)?;
+    let found = at_store(py, store, |address| {
+        Client::of(address)?.ask(move |store| store.describe(&name))
+    })?;
+    Ok((found.next_id(), found.step, found.offset, found.block))
+}
+
+#[pyfunction]
+fn sequence_names(py: Python<'_>, store: Literal) -> Result<Vec<String>> {
+    let mut names = at_store(py, store, |address| Client::of(address)?.ask(|store| store.names()))?;
+    names.sort();
+    names.dedup();
+    Ok(names)
+}
+
+/// The first of `count` evenly spaced IDs, and their step.
+#[pyfunction]
+fn reserve_range(py: Python<'_>, store: Literal, name: Literal, count: u64) -> Result<(i64, i64)> {
+    let name = named(name)?;
+    let run = at_store(py, store, |address| segments::one_run(address, &name, count))?;
+    Ok((run.first, run.step))
+}
+
+#[pyfunction]
+fn release_workers(py: Python<'_>) {
+    py.detach(snowflake::release_all);
+}

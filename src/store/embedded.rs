@@ -1,0 +1,204 @@
+//! A store in locked files, for the processes of one host.
+
+use std::collections::HashMap;
+use std::io::ErrorKind::NotFound;
+use std::path::Path;
+
+use sha2::{Digest, Sha256};
+
+use super::{Fault, Lease, Name, Outcome, Run, Sequence, Store, Wanted, unknown};
+use crate::disk::{self, Disk, Format, Home, LockedFile, Record, SharedFile};
+use crate::error::error;
+
+const FIELDS: usize = 4;
+const NUMBERS: usize = FIELDS + Name::MAX_BYTES / 8;
+
+/// Next, step, offset and block, then the name padded with zeros. All zeros until created.
+pub const SEQUENCE: Format<NUMBERS> = Format { magic: *b"RSTMPSEQ", version: 1 };
+/// How many of a day's serials are used.
+pub const DAY: Format<1> = Format { magic: *b"RSTMPDAY", version: 1 };
+/// The last Unix millisecond that a worker number's holders have reserved.
+pub const WORKER: Format<1> = Format { magic: *b"RSTMPWRK", version: 1 };
+
+/// The name and the state in a sequence's record, unless it was never created.
+pub fn decode(values: &[u64; NUMBERS]) -> crate::Result<Option<(Name, Sequence)>> {
+    if *values == [0; NUMBERS] {
+        return Ok(None);
+    }
+    let bytes = values[FIELDS..].iter().flat_map(|value| value.to_be_bytes());
+    let bytes: Vec<u8> = bytes.take_while(|&byte| byte != 0).collect();
+    let name = Name::new(&String::from_utf8_lossy(&bytes))?;
+    let sequence = Sequence::stored(&name, std::array::from_fn(|at| values[at] as i64))?;
+    Ok(Some((name, sequence)))
+}
+
+fn encode(name: &Name, Sequence { next, step, offset, block }: Sequence) -> [u64; NUMBERS] {
+    let mut bytes = [next, step, offset, block].map(i64::to_be_bytes).concat();
+    bytes.extend(name.as_str().bytes());
+    bytes.resize(8 * NUMBERS, 0);
+    std::array::from_fn(|at| u64::from_be_bytes(bytes.as_chunks().0[at]))
+}
+
+pub(super) struct Embedded {
+    sequences: Home,
+    workers: Home,
+    /// By holder. The system frees these locks when the process ends, however it does.
+    held: HashMap<i64, LockedFile>,
+}
+
+/// A record under its lock.
+struct Open<const N: usize> {
+    file: SharedFile,
+    record: Record<LockedFile, N>,
+}
+
+impl<const N: usize> Open<N> {
+    fn new(format: Format<N>, file: SharedFile) -> Outcome<Self> {
+        let record = format.open(&file, [0; N]).map_err(|fault| unusable(&file.name(), fault))?;
+        Ok(Self { file, record })
+    }
+
+    fn save(mut self, values: [u64; N]) -> Outcome<()> {
+        self.record.values = values;
+        self.record.save().map_err(|fault| unusable(&self.file.name(), fault))
+    }
+}
+
+impl Open<1> {
+    fn number(&self) -> Outcome<i64> {
+        let number = self.record.values[0].try_into();
+        number.map_err(|_| unusable(&self.file.name(), disk::Fault::Corrupt))
+    }
+}
+
+fn unusable(path: &str, fault: impl Into<disk::Fault>) -> Fault {
+    Fault::Refusal(match fault.into() {
+        disk::Fault::Io(cause) => error!(
+            Store,
+            "cannot use {path} ({cause}); mend that, as another folder would be another count"
+        ),
+        disk::Fault::Corrupt => error!(
+            Guarantee,
+            "{path} is damaged, and an older copy would repeat IDs; go on with a new sequence that \
+             starts above every ID given, or with another worker number"
+        ),
+        disk::Fault::Newer(version) => {
+            error!(Store, "{path} has format version {version}; upgrade rowstamp")
+        }
+    })
+}
+
+/// A digest, so that a name's length, case and slashes mean nothing to the file system.
+fn stem(name: &Name) -> String {
+    Sha256::digest(name.as_str())[..16].iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
+impl Embedded {
+    pub fn new(sequences: &Path, workers: Home) -> Self {
+        Self { sequences: Home::private(sequences), workers, held: HashMap::new() }
+    }
+
+    fn open(&self, name: &Name) -> Outcome<(Open<NUMBERS>, Sequence)> {
+        let file_name = format!("{}.sequence", stem(name));
+        let file = self.sequences.file(&file_name);
+        let exists = self.sequences.folder().join(file_name).try_exists();
+        if !exists.map_err(|cause| unusable(&file.name(), cause))? {
+            return Err(unknown(name));
+        }
+        let open = Open::new(SEQUENCE, file)?;
+        match decode(&open.record.values)? {
+            Some((found, sequence)) if found == *name => Ok((open, sequence)),
+            Some(_) => Err(unusable(&open.file.name(), disk::Fault::Corrupt)),
+            None => Err(unknown(name)),
+        }
+    }
+
+    fn time_of(&self, pool: &str, worker: u32) -> Outcome<Open<1>> {
+        Open::new(WORKER, self.workers.file(&format!("{pool}.{worker}.worker")))
+    }
+}
+
+impl Store for Embedded {
+    fn create(&mut self, name: &Name, sequence: Sequence) -> Outcome<bool> {
+        let open = Open::new(SEQUENCE, self.sequences.file(&format!("{}.sequence", stem(name))))?;
+        if decode(&open.record.values)?.is_some() {
+            return Ok(false);
+        }
+        open.save(encode(name, sequence.or_block(Sequence::DEFAULT_BLOCK))).map(|()| true)
+    }
+
+    fn describe(&mut self, name: &Name) -> Outcome<Sequence> {
+        Ok(self.open(name)?.1)
+    }
+
+    fn names(&mut self) -> Outcome<Vec<String>> {
+        let folder = self.sequences.folder();
+        let unreadable = |cause| unusable(&folder.to_string_lossy(), cause);
+        let entries = match folder.read_dir() {
+            Err(cause) if cause.kind() == NotFound => return Ok(Vec::new()),
+            entries => entries.map_err(unreadable)?,
+        };
+        let mut names = Vec::new();
+        for entry in entries {
+            let file_name = entry.map_err(unreadable)?.file_name();
+            if let Some(file_name) = file_name.to_str().filter(|name| name.ends_with(".sequence")) {
+                let open = Open::new(SEQUENCE, self.sequences.file(file_name))?;
+                names.extend(decode(&open.record.values)?.map(|(name, _)| name.as_str().into()));
+            }
+        }
+        Ok(names)
+    }
+
+    fn reserve(&mut self, name: &Name, count: u64) -> Outcome<Vec<Run>> {
+        let (open, sequence) = self.open(name)?;
+        let span = sequence.span(name, count)?;
+        let next = sequence.next + span;
+        open.save(encode(name, Sequence { next, ..sequence }))?;
+        Ok(sequence.granted(name, span, next)?)
+    }
+
+    fn reserve_day(
+        &mut self,
+        name: &Name,
+        day: u32,
+        count: u64,
+        most: i64,
+    ) -> Outcome<Option<Run>> {
+        let sequence = self.describe(name)?;
+        let open = Open::new(DAY, self.sequences.file(&format!("{}.{day}.day", stem(name))))?;
+        let used = open.number()?;
+        if used > sequence.day_room(count, most) {
+            return Ok(None);
+        }
+        open.save([used as u64 + count])?;
+        Ok(Some(sequence.day_run(used, count)))
+    }
+
+    fn lease(&mut self, wanted: &Wanted) -> Outcome<Option<Lease>> {
+        for worker in wanted.workers.clone() {
+            let file = self.workers.file(&format!("{}.{worker}.lock", wanted.pool));
+            if let Some(lock) = file.try_hold().map_err(|cause| unusable(&file.name(), cause))? {
+                let floor_ms = self.time_of(&wanted.pool, worker)?.number()?;
+                self.held.insert(wanted.holder, lock);
+                return Ok(wanted.granted(worker, floor_ms));
+            }
+        }
+        Ok(None)
+    }
+
+    fn renew(&mut self, lease: &Lease, until_ms: i64) -> Outcome<bool> {
+        if !self.held.contains_key(&lease.holder) {
+            return Ok(false);
+        }
+        let time = self.time_of(&lease.pool, lease.worker)?;
+        let until_ms = until_ms.max(time.number()?);
+        time.save([until_ms as u64]).map(|()| true)
+    }
+
+    fn release(&mut self, lease: &Lease, used_ms: i64) -> Outcome<()> {
+        match self.held.remove(&lease.holder) {
+            Some(_lock) => self.time_of(&lease.pool, lease.worker)?.save([used_ms as u64]),
+            None => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,83 @@
+"""Sequences and snowflakes on Spark: in local mode, and on a cluster of two executors."""
+
+import json
+
+import pytest
+import rowstamp
+from pyspark.sql import functions as F
+from rowstamp import spark as rs
+from support import python
+
+pytestmark = pytest.mark.usefixtures("home")
+
+
+def ids_of(frame):
+    return frame.select("id").toArrow().column(0).to_pylist()
+
+
+def test_local_workers_use_the_drivers_embedded_store(spark, home):
+    rowstamp.create_sequence("s")
+    ours = rowstamp.sequence_id(10, "s").to_pylist() + rowstamp.snowflake_id(10).to_pylist()
+    for make in (lambda: rs.sequence_id("s"), rs.snowflake_id):
+        one, other = (spark.range(3000, numPartitions=2).select(make().alias("id")) for _ in "ab")
+        ours += ids_of(one.union(other).coalesce(1))
+    assert len(set(ours)) == 12_020
+    # This process holds worker 0, in the home that the workers must have been told of.
+    assert 0 not in {id >> 12 & 1023 for id in ours[-6000:]}
+
+
+def test_a_fixed_worker_is_refused(spark):
+    with pytest.raises(rowstamp.GuaranteeError, match="drop worker="):
+        rs.snowflake_id(worker=1)
+
+
+def test_stamp_numbers_uneven_partitions_densely_and_for_good(spark):
+    rowstamp.create_sequence("odd", start=100, step=2, offset=1)
+    frame = spark.range(1000, numPartitions=7).toDF("n").where("n % 3 = 0 AND (n < 200 OR n > 600)")
+    stamped = rs.stamp(frame, sequence="odd")
+    assert ids_of(stamped) == ids_of(stamped) == list(range(101, 101 + 2 * 200, 2))
+    assert stamped.dtypes == [("n", "bigint"), ("id", "bigint")]
+    assert ids_of(rs.stamp(frame.where(F.lit(False)), sequence="odd")) == []
+    assert ids_of(rs.stamp(frame.limit(2), sequence="odd")) == [501, 503]
+    with pytest.raises(rowstamp.StoreError, match="no sequence"):
+        rs.stamp(frame, sequence="even")
+
+
+@pytest.mark.spark
+def test_a_cluster_draws_from_a_server_and_refuses_the_embedded_store(redis):
+    script = """
+        import contextlib, io, json, sys
+        import rowstamp, rowstamp.spark as rs
+        from pyspark.sql import SparkSession
+
+        quick = "-XX:TieredStopAtLevel=1"
+        settings = {
+            "spark.ui.enabled": "false",
+            "spark.driver.extraJavaOptions": quick,
+            "spark.executor.extraJavaOptions": quick,
+        }
+        builder = SparkSession.builder.master("local-cluster[2,1,1024]").config(map=settings)
+        spark, store, found = builder.getOrCreate(), sys.argv[1], {}
+        frame = spark.range(20_000, numPartitions=4).toDF("n")
+        rowstamp.create_sequence("s")
+        rowstamp.create_sequence("s", store=store)
+        try:
+            rs.sequence_id("s")
+        except rowstamp.GuaranteeError as error:
+            found["refusal"] = str(error)
+        found["dense"] = rs.stamp(frame, sequence="s").toArrow()["id"].to_pylist()
+        rs.register_all(spark, store=store)
+        drawn = frame.selectExpr("sequence_id('s') a", "snowflake_id() b", "serial_id('s') c")
+        drawn = drawn.withColumn("d", rs.sequence_id("s", store=store))
+        found |= drawn.toArrow().to_pydict()
+        with contextlib.redirect_stdout(io.StringIO()) as plan:
+            drawn.explain(extended=True)
+        print(json.dumps(found | {"plan": plan.getvalue()}))
+    """
+    found = json.loads(python(script, redis.fresh_url()))
+    assert "ROWSTAMP_STORE" in found["refusal"]
+    assert found["dense"] == list(range(1, 20_001))
+    assert len(set(found["a"] + found["d"])) == 40_000
+    assert len(set(found["b"])) == len(set(found["c"])) == 20_000
+    assert "sequence_id" in found["plan"]
+    assert "s3cr3t" not in found["plan"]
