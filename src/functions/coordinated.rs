@@ -133,8 +133,8 @@ pub const FUNCTIONS: &[Function] = &[
         volatility: Volatility::Pure,
         nulls: "NULL for NULL, and for what is no ID of the layout. A field that the layout lacks is NULL.",
         examples: &[
-            ("snowflake_parts(1050118621198921728)['worker']", "27"),
-            ("snowflake_parts('175928847299117063', 'discord')['sequence']", "7"),
+            ("get_field(snowflake_parts(1050118621198921728), 'worker')", "27"),
+            ("get_field(snowflake_parts('175928847299117063', 'discord'), 'sequence')", "7"),
         ],
         bind: snowflake_parts,
     },

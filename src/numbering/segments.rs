@@ -10,6 +10,7 @@ use crate::process::{PerProcess, lock};
 use crate::store::{Address, Client, Name, Pending, Run, Sequence};
 
 const MOST_STEP: u64 = 1_000_000;
+const SURGE: Duration = Duration::from_millis(100);
 const QUARTER_HOUR: Duration = Duration::from_secs(15 * 60);
 
 type Key = (Address, Name);
@@ -84,6 +85,8 @@ struct Segments {
     /// The store's block, once it is known, and what the step has grown to.
     block: u64,
     step: u64,
+    /// How many times the step is doubled past its cap.
+    surge: u32,
     fetches: u64,
     fetched_at: Option<Instant>,
     /// The highest ID granted, for each step and remainder, and so for each stripe.
@@ -124,9 +127,12 @@ impl Segments {
     fn adapt(&mut self) -> u64 {
         self.fetches += 1;
         if let Some(before) = self.fetched_at.replace(Instant::now()).filter(|_| self.fetches > 2) {
-            self.step = next_step(self.step, self.block, before.elapsed());
+            let (since, is_capped) = (before.elapsed(), 2 * self.step > MOST_STEP);
+            self.step = next_step(self.step, self.block, since);
+            // A bulk load empties Leaf's largest segment faster than a store can sync.
+            self.surge = if is_capped && since < SURGE { (self.surge + 1).min(4) } else { 0 };
         }
-        self.step
+        self.step << self.surge
     }
 
     fn accept(&mut self, name: &Name, runs: Vec<Run>) -> Result<()> {

@@ -9,6 +9,7 @@ from rowstamp._catalogue import named
 from rowstamp.polars._call import ColumnLike, Result, call
 
 __all__ = [
+    "auto_random_id",
     "base62",
     "comb_id",
     "comb_time",
@@ -44,7 +45,11 @@ __all__ = [
     "quality_provided_id",
     "ring_owner",
     "rng_id",
+    "sequence_id",
+    "serial_id",
     "shard_prefix",
+    "snowflake_id",
+    "snowflake_parts",
     "ulid",
     "ulid_parts",
     "unique_id",
@@ -631,3 +636,80 @@ def geohash_neighbours(geohash: ColumnLike) -> Result:
         geohash: From 1 to 12 characters. Case and surrounding space are ignored.
     """
     return call("geohash_neighbours", geohash)
+
+
+def sequence_id(name: str, *, store: str | None = None) -> Result:
+    """The next number of a sequence. Each process takes a range at a time, so there are gaps,
+    but no repeats.
+
+    Never NULL.
+
+    Args:
+        name: A sequence, made with `create_sequence` or `rowstamp sequence create`.
+        store: A URL. By default `ROWSTAMP_STORE`, or else the embedded store.
+    """
+    return call("sequence_id", name, store=store)
+
+
+def serial_id(name: str, zone: str = "UTC", width: int = 6, *, store: str | None = None) -> Result:
+    """The date as `YYYYMMDD`, then that day's counter, from 1. A full day is an error.
+
+    Never NULL.
+
+    Args:
+        name: A sequence, made with `create_sequence` or `rowstamp sequence create`.
+        zone: Where the day begins: a name such as `Asia/Shanghai`, or an offset such as
+            `+08:00`.
+        width: The counter's digits, from 1 to 14.
+        store: A URL. By default `ROWSTAMP_STORE`, or else the embedded store.
+    """
+    return call("serial_id", name, zone, width, store=store)
+
+
+def auto_random_id(
+    name: str, shard_bits: int = 5, range_bits: int = 64, *, store: str | None = None
+) -> Result:
+    """A sequence's next number under a few hashed bits that spread the writes, as TiDB's
+    `AUTO_RANDOM` lays them out.
+
+    Never NULL.
+
+    Args:
+        name: A sequence, made with `create_sequence` or `rowstamp sequence create`.
+        shard_bits: From 1 to 15.
+        range_bits: From 32 to 64, with the sign. With 54, a JSON number holds every ID
+            exactly.
+        store: A URL. By default `ROWSTAMP_STORE`, or else the embedded store.
+    """
+    return call("auto_random_id", name, shard_bits, range_bits, store=store)
+
+
+def snowflake_id(
+    preset: str = "twitter", *, worker: int | None = None, store: str | None = None
+) -> Result:
+    """A time, a leased worker number and a sequence, in 63 bits. A worker makes at most 4,096 a
+    millisecond.
+
+    Never NULL.
+
+    Args:
+        preset: `twitter`, `discord`, `leaf` or `reversed`, then any settings:
+            `twitter:epoch=1700000000000:worker_bits=8:sequence_bits=14`.
+        worker: The number to lease, from 0 to 1,023: all the bits between time and sequence.
+            By default the lowest that is free. Not on Spark.
+        store: A URL. By default `ROWSTAMP_STORE`, or else the embedded store.
+    """
+    return call("snowflake_id", preset, worker=worker, store=store)
+
+
+def snowflake_parts(id: ColumnLike, preset: str = "twitter") -> Result:
+    """When and by which worker a snowflake was made.
+
+    NULL for NULL, and for what is no ID of the layout. A field that the layout lacks is NULL.
+
+    Args:
+        id: An integer, or its decimal text.
+        preset: `twitter`, `discord`, `leaf` or `reversed`, then any settings:
+            `twitter:epoch=1700000000000:worker_bits=8:sequence_bits=14`.
+    """
+    return call("snowflake_parts", id, preset)
