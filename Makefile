@@ -3,7 +3,7 @@ BIN := $(CURDIR)/.venv/bin
 PIP := $(BIN)/pip install --quiet --disable-pip-version-check
 LOCK := .ci/requirements.txt
 
-.PHONY: demo test test-rust test-python test-arm lint bench build generate lock
+.PHONY: demo test test-rust test-python test-arm test-quality lint bench build generate lock
 
 demo: build
 	$(BIN)/python notebooks/flights.py
@@ -11,9 +11,10 @@ demo: build
 test: test-rust test-python
 
 test-rust:
-	cargo test --locked --features slt
+	cargo test --locked --features slt,zookeeper
 
 test-python: build .venv/test
+	.ci/install-servers
 	$(BIN)/pytest
 
 # MD5's NEON tier and the rest of the engine, under qemu-user. It needs the Rust target, and
@@ -23,14 +24,21 @@ test-arm:
 	CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUNNER='qemu-aarch64 -L /usr/aarch64-linux-gnu' \
 	SCHEDULES=200 cargo test --locked --target aarch64-unknown-linux-gnu --test rust
 
+# Compares with Quality's own jar, from Maven Central, on Spark 4.0.
+test-quality: build .venv/test
+	tests/quality/setup.sh
+	$(BIN)/pytest -m quality
+
 lint: build .venv/test
 	cargo fmt --check
+	cargo fmt --check --manifest-path tests/fuzz/Cargo.toml
 	PYO3_PYTHON=$(BIN)/python cargo clippy --locked --all-targets --all-features -- -D warnings
 	$(BIN)/ruff format --check .
 	$(BIN)/ruff check .
 	$(BIN)/mypy
 
 bench: build .venv/test
+	.ci/install-servers
 	$(BIN)/python benches/run.py
 
 build: .venv/demo

@@ -107,6 +107,13 @@ def _object_id(text: str) -> Iterator[Reading]:
         yield {"read as": "ObjectId from before 2018", **parts, "random": None, **older}
 
 
+def _snowflake(text: str) -> Iterator[Reading]:
+    """A shorter number would be from the first weeks after an epoch, and is likelier a count."""
+    for preset in ("twitter", "discord", "leaf", "reversed") if len(text) >= 17 else ():
+        if parts := _only(f.snowflake_parts([text], preset)):
+            yield {"read as": "snowflake", "preset": preset, **parts}
+
+
 def _hash_key(text: str) -> Iterator[Reading]:
     if len(text) in DIGESTS and re.fullmatch("[0-9a-fA-F]+", text):
         yield {"read as": "hash key", "digest": DIGESTS[len(text)]}
@@ -136,6 +143,7 @@ READERS: list[Callable[[str], Iterator[Reading]]] = [
     _comb,
     _ulid,
     _object_id,
+    _snowflake,
     _hash_key,
     _base62,
     _sharded_base62,

@@ -441,3 +441,10 @@ def test_progress_shows_on_a_terminal_only(tmp_path):
                 shown += more
     assert re.search(b"stamping.*100%.*2 rows", shown)
     assert cli("stamp", *command[-2:]).stderr == f"stamped 2 rows into {command[-1]}\n"
+
+
+def test_snowflakes_in_json_outlast_a_parser_that_has_only_floats(tmp_path):
+    (tmp_path / "in.jsonl").write_text('{"n": 1}\n' * 10_000)
+    done = cli("stamp", tmp_path / "in.jsonl", "-", "--scheme", "snowflake_id")
+    ids = [json.loads(line, parse_int=float)["id"] for line in done.stdout.splitlines()]
+    assert len(set(map(int, ids))) == 10_000

@@ -94,8 +94,9 @@ def test_the_references_examples_give_what_they_give_in_datafusion():
     session, compared = engines.datafusion_context(), 0
     for function in functions():
         for example, _ in function.examples:
-            # One needs a sequence, and DuckDB 1 reads the other's bytes as text.
-            if (function.is_generator and function.name not in GENERATORS) or "X'" in example:
+            needs_a_sequence = function.is_generator and function.name not in GENERATORS
+            # DuckDB 1 reads such bytes as text, and the other two are DataFusion's own.
+            if needs_a_sequence or any(part in example for part in ("X'", "struct(", "get_field(")):
                 continue
             try:
                 found = pa.table(engines.duckdb_connection().sql(f"SELECT {example}"))
@@ -143,3 +144,12 @@ def test_a_read_only_database_and_its_cursors_can_register(tmp_path):
         cursor.close()
         rs.register_all(session)
         assert session.sql("SELECT hash_key(1)").fetchall()[0] == (reference.hash_key(1),)
+
+
+def test_sql_draws_from_the_store_that_it_was_registered_with(tmp_path):
+    for start in (100, 200):
+        store, connection = (tmp_path / str(start)).as_uri(), duckdb.connect()
+        rowstamp.create_sequence("orders", start=start, store=store)
+        rowstamp.duckdb.register_all(connection, store=store)
+        found = connection.sql("SELECT sequence_id('orders') FROM range(2)").fetchall()
+        assert found == [(start,), (start + 1,)]

@@ -129,3 +129,10 @@ def test_the_command_fails_in_one_line_on_what_is_no_id():
     done = cli("explain", "not an ID!")
     assert (done.returncode, done.stdout) == (2, "")
     assert done.stderr == "rowstamp: 'not an ID!' is no ID that rowstamp knows\n"
+
+
+def test_a_snowflake_is_read_in_each_preset():
+    readings = json.loads(cli("explain", "175928847299117063", "--json").stdout)
+    times = {one["preset"]: one["time"] for one in readings if one["read as"] == "snowflake"}
+    assert list(times) == ["twitter", "discord", "leaf", "reversed"]
+    assert times["discord"] == "2016-04-30T11:18:25.796Z"

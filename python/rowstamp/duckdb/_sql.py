@@ -10,7 +10,7 @@ from duckdb.func import FunctionNullHandling, PythonUDFType
 from rowstamp import _native
 from rowstamp._catalogue import functions
 from rowstamp.arrow._stamp import is_id
-from rowstamp.duckdb._udf import ABSENT, LOSSY, PLAIN, UUID, declared_type, runner, sql_type
+from rowstamp.duckdb._udf import ABSENT, LOSSY, PLAIN, UUID, declared_type, key_of, runner, sql_type
 
 MAX_ARGUMENTS = 1024
 # A macro cannot take any number of arguments, so it has many, with this for a default.
@@ -28,15 +28,17 @@ KINDS = rf"""
 """
 
 
-def register_all(session: duckdb.DuckDBPyConnection) -> None:
+def register_all(session: duckdb.DuckDBPyConnection, *, store: str | None = None) -> None:
     """Adds every function to the connection, for its SQL and its relations.
 
     A cursor is a connection of its own. Nothing is stored in the database.
+
+    `store` is the URL that sequences and snowflakes use in SQL, in place of `ROWSTAMP_STORE`.
     """
     known = session.execute(
         "SELECT function_name FROM duckdb_functions() WHERE function_type = 'scalar'"
     ).fetchall()
-    statements = [KINDS]
+    statements, key = [KINDS], key_of({"store": store})
     for function in functions():
         declared = declared_type(function)
         udfs = {f"rowstamp_{function.name}": (sql_type(declared), False)}
@@ -53,7 +55,7 @@ def register_all(session: duckdb.DuckDBPyConnection) -> None:
                     null_handling=FunctionNullHandling.SPECIAL,
                     side_effects=function.is_generator,
                 )
-        overloads = ", ".join(_overload(function.name, *span) for span in _spans(function))
+        overloads = ", ".join(_overload(function.name, key, *span) for span in _spans(function))
         statements.append(f"CREATE OR REPLACE TEMPORARY MACRO {function.name}{overloads}")
     session.execute(";".join(statements))
 
@@ -69,9 +71,9 @@ def _spans(function: _native.Function) -> Iterator[tuple[int, int]]:
         fewest = most + 1
 
 
-def _overload(name: str, fewest: int, most: int) -> str:
+def _overload(name: str, key: str, fewest: int, most: int) -> str:
     names = [f"a{at}" for at in range(1, most + 1)]
     declared = [*names[:fewest], *(f"{one} := {NOTHING}" for one in names[fewest:])]
     types = ", ".join(f"typeof({one})" for one in names)
-    passed = ["''", f"rowstamp_kinds([{types}])" if names else "''", *names]
+    passed = [f"'{key}'", f"rowstamp_kinds([{types}])" if names else "''", *names]
     return f"({', '.join(declared)}) AS rowstamp_{name}({', '.join(passed)})"

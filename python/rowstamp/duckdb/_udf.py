@@ -1,8 +1,8 @@
 """The Arrow functions through which DuckDB reaches a kernel.
 
-Each takes a key, the kinds of its arguments, and then the arguments. The key is empty in SQL,
-whose literals arrive as columns; a column function's names its `Call`. The kinds have a
-character an argument, as DuckDB hands a UUID over as text, which has another key.
+Each takes a key, the kinds of its arguments, and then the arguments. A column function's key
+names its `Call`. In SQL, whose literals arrive as columns, it names only the options. The kinds
+have a character an argument, as DuckDB hands a UUID over as text, which has another key.
 """
 
 from __future__ import annotations
@@ -25,10 +25,10 @@ from rowstamp.errors import ArgumentError
 PLAIN, UUID, LOSSY, ABSENT = ".", "u", "!", "-"
 
 # Queries carry only a key, so that a store's password is in no plan or column name.
-_CALLS: dict[str, Call] = {}
+_CALLS: dict[str, Call | dict[str, object]] = {}
 
 
-def key_of(spec: Call) -> str:
+def key_of(spec: Call | dict[str, object]) -> str:
     key = hashlib.sha256(repr(spec).encode()).hexdigest()[:32]
     _CALLS[key] = spec
     return key
@@ -70,7 +70,7 @@ def runner(name: str, as_words: bool) -> Callable[..., pa.Array]:
         columns, literals = [], []
         for at, kind in enumerate(kinds.rstrip(ABSENT)):
             column = _column(name, at, kind, inputs[2 + at].combine_chunks())
-            if not key and function.takes_literal(at):
+            if isinstance(_CALLS[key], dict) and function.takes_literal(at):
                 literals.append((at, _literal(name, at, column)))
             else:
                 columns.append(column)
@@ -93,7 +93,8 @@ def _bind(
 ) -> _native.Kernel:
     given = dict(literals)
     arguments = [given.get(at) for at in range(len(literals) + len(types))]
-    spec = _CALLS[key] if key else split(name, arguments, {})[0]
+    known = _CALLS[key]
+    spec = split(name, arguments, known)[0] if isinstance(known, dict) else known
     return spec.bind(pa.field("", kind) for kind in types)
 
 

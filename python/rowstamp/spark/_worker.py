@@ -35,7 +35,10 @@ class Worker:
     _bound: tuple[object, _native.Kernel] | None = field(default=None, init=False)
 
     def __call__(self, arrays: Sequence[pa.Array]) -> pa.Array:
-        function, rows = _native.function(self.name), len(arrays[0])
+        function = _native.function(self.name)
+        if not arrays:
+            raise ArgumentError(f"{self.name}: an argument is missing; call {function.usage}")
+        rows = len(arrays[0])
         if rows == 0:
             return pa.nulls(0, self.output)
         columns = list(arrays[:-1] if function.is_generator else arrays)
