@@ -8,7 +8,7 @@ from uuid import UUID
 
 import pyarrow as pa
 
-from rowstamp import _native
+from rowstamp import _inputs, _native
 from rowstamp.errors import ArgumentError
 
 
@@ -49,6 +49,17 @@ def split(
     return Call(name, len(arguments), literals, given), columns
 
 
+def split_for_engine(
+    name: str, arguments: Sequence[object], options: Mapping[str, object]
+) -> tuple[Call, list[Any]]:
+    """Like `split`. An engine would take a list of names for a constant, the same in each row."""
+    spec, columns = split(name, arguments, options)
+    for column in columns:
+        if isinstance(column, list | tuple | Set | Mapping):
+            raise ArgumentError(f"{name}: pass the columns one by one, as in {name}(*names)")
+    return spec, columns
+
+
 def _plain(literal: object) -> object:
     """A literal in the form that the catalogue and every engine take."""
     if isinstance(literal, UUID):
@@ -58,7 +69,7 @@ def _plain(literal: object) -> object:
     return list(literal) if isinstance(literal, tuple | Set) else literal
 
 
-def named(columns: Sequence[object], by_name: Mapping[str, object]) -> list[object]:
+def named(columns: Sequence[Any], by_name: Mapping[str, object]) -> list[object]:
     """Names and values in turn, from column names, mappings, Arrow tables and keywords."""
     pairs: list[tuple[str, object]] = []
     for item in columns:
@@ -66,7 +77,11 @@ def named(columns: Sequence[object], by_name: Mapping[str, object]) -> list[obje
             pairs.append((item, item))
         elif isinstance(item, Mapping):
             pairs.extend(item.items())
+        elif _inputs.is_pandas(item):
+            # Not through a table, which would have the index as one more column.
+            pairs.extend((str(name), series) for name, series in item.items())
         elif hasattr(item, "__arrow_c_stream__") or isinstance(item, pa.RecordBatch):
+            _inputs.refuse_lossy_export(item, None)
             table = pa.table(item)
             pairs.extend(zip(table.column_names, table.columns, strict=True))
         else:

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import pyarrow as pa
 
+from rowstamp import _inputs
 from rowstamp.errors import ArgumentError
 
 
@@ -39,6 +40,15 @@ def _arrow(data: Any) -> Frame:
         return functools.reduce(lambda wider, new: wider.append_column(*new), made.items(), table)
 
     return Frame("arrow", table.column_names, table.column, with_columns)
+
+
+def _pandas(frame: Any) -> Frame:
+    names = list(map(str, frame.columns))
+
+    def column(name: str) -> Any:
+        return frame.iloc[:, names.index(name)]
+
+    return Frame("arrow", names, column, functools.partial(_inputs.pandas_with, frame))
 
 
 def _datafusion(frame: Any) -> Frame:
@@ -78,4 +88,10 @@ def _aliased(made: Mapping[str, Any]) -> list[Any]:
     return [column.alias(name) for name, column in made.items()]
 
 
-_ENGINES = {"datafusion": _datafusion, "pyspark": _spark, "polars": _polars, "duckdb": _duckdb}
+_ENGINES = {
+    "pandas": _pandas,
+    "datafusion": _datafusion,
+    "pyspark": _spark,
+    "polars": _polars,
+    "duckdb": _duckdb,
+}

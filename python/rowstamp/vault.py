@@ -44,10 +44,12 @@ def add_keys(
     """`data` with a new column for each hub key, link key and hashdiff, in that order.
 
     Args:
-        data: A frame of DataFusion, Spark, Polars or DuckDB, which stays one, or Arrow data.
+        data: A frame of DataFusion, Spark, Polars, DuckDB or pandas, which stays one, or Arrow
+            data.
         hubs: Each hub key's name, and the columns of its business key.
         links: Each link key's name, and its parts: columns, and names from `hubs`, which stand
-            for their business keys' columns.
+            for their business keys' columns. A key from an earlier call is only a column, and
+            gives another link key.
         diffs: Each hashdiff's name, and its columns or `all_but(...)`.
         profile: The rules for the keys, as `hash_key_as` takes them.
         diff_profile: The rules for the hashdiffs, if not `profile`.
@@ -55,6 +57,9 @@ def add_keys(
     """
     frame = _frames.wrap(data)
     hubs, links, diffs = hubs or {}, links or {}, diffs or {}
+    for label, given in {"hubs": hubs, "links": links, "diffs": diffs}.items():
+        if not isinstance(given, Mapping):
+            raise ArgumentError(f"add_keys: {label} must be a mapping from each key to its columns")
     _check_new(frame.names, [*hubs, *links, *diffs])
     keys = {name: _listed(columns) for name, columns in hubs.items()}
     for name, parts in links.items():

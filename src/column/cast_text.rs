@@ -18,7 +18,10 @@ pub fn check(field: &Field, casts: Casts) -> Result<()> {
     use DataType::*;
     let name = casts.warehouse.name();
     let refuse = |what: &dyn std::fmt::Display| {
-        Err(error!(Argument, "{name}'s text for {what} is not known exactly; cast it to text"))
+        Err(error!(
+            Argument,
+            "{name}'s text for {what} is not known exactly; cast it to text in {name}, as another engine's text may differ"
+        ))
     };
     match (field.extension_type_name(), value_type(field.data_type())) {
         (Some("arrow.uuid"), FixedSizeBinary(16)) if casts.warehouse == Warehouse::Postgres => {
@@ -28,7 +31,8 @@ pub fn check(field: &Field, casts: Casts) -> Result<()> {
         (_, Timestamp(_, Some(zone))) if !(casts.any_zone || is_utc(zone)) => Err(error!(
             Argument,
             "{name}'s text for a timestamp depends on its session's zone, and this column's is \
-             {zone}; add the option utc if the keys were made in UTC, or cast it to text"
+             {zone}; add the option utc if the keys were made in UTC, or cast it to text in \
+             the warehouse"
         )),
         (_, Null | Boolean | Float64 | Date32 | Date64 | Timestamp(..)) => Ok(()),
         (_, Decimal32(_, 0..) | Decimal64(_, 0..) | Decimal128(_, 0..)) => Ok(()),

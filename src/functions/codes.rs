@@ -94,7 +94,7 @@ pub const FUNCTIONS: &[Function] = &[
         volatility: Volatility::Pure,
         nulls: "NULL if the key is.",
         examples: &[(
-            "ring_owner('key1', (SELECT array_agg(column1) FROM (VALUES ('a'), ('b'), ('c'))))",
+            "ring_owner('key1', (SELECT array_agg(node) FROM (VALUES ('a'), ('b'), ('c')) AS t (node)))",
             "c",
         )],
         bind: ring_owner,

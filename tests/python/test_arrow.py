@@ -23,7 +23,7 @@ SWAPPED = pa.struct({"p_base": pa.int32(), "p_i1": pa.int64(), "p_i0": pa.int64(
         (lambda: rowstamp.hash_key("Shop"), "lone value 'Shop'"),
         (lambda: rowstamp.hash_key(TABLE), "pass its columns one by one"),
         (lambda: rowstamp.hash_key({1, 2}), "a set has no order"),
-        (lambda: rowstamp.hash_key(["a", None, b"b"]), "mixes bytes and str"),
+        (lambda: rowstamp.hash_key(["a", None, b"b"]), "mixes str and bytes"),
         (lambda: rowstamp.id_type(pa.array([(0, 1, 2)], SWAPPED)), 'field "p_i1" is out of order'),
         (lambda: rowstamp.audit(pa.table({"id": pa.nulls(1, SWAPPED)})), "out of order"),
         (lambda: rowstamp.hash_key([1], [1, 2]), "differ in length"),

@@ -24,7 +24,7 @@ def test_a_pandas_frame_keeps_its_index_and_its_other_columns():
 @pytest.mark.parametrize("rows", [0, 3])
 def test_a_pandas_frames_ids_can_be_read_again(rows, columns):
     stamped = rowstamp.stamp(pd.DataFrame(index=range(rows), columns=columns))
-    assert len(set(rowstamp.id_base64(stamped["id"]).to_pylist())) == rows
+    assert len(set(rowstamp.id_base64(rowstamp.id_from_base64(stamped["id"])).to_pylist())) == rows
 
 
 def test_a_reader_stays_a_stream():

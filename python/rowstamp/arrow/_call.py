@@ -8,6 +8,7 @@ from typing import Any, Protocol, TypeAlias
 
 import pyarrow as pa
 
+from rowstamp import _inputs
 from rowstamp._catalogue import split
 from rowstamp.errors import ArgumentError
 
@@ -31,7 +32,7 @@ CHUNK_ROWS = 2**24
 def call(name: str, *arguments: object, rows: int | None = None, **options: object) -> Result:
     """Gives an array, or a chunked array if a column was one or the result needs to be."""
     spec, values = split(name, arguments, options)
-    columns = [as_column(value) for value in values]
+    columns = [as_column(value, _inputs.keys_by_type(name)) for value in values]
     kernel = spec.bind(pa.field("", column.type) for column in columns)
     rows = _common_length(name, columns) if columns else _row_count(name, rows)
     output = pa.field(kernel.output).type
@@ -43,20 +44,18 @@ def call(name: str, *arguments: object, rows: int | None = None, **options: obje
     return pa.chunked_array(parts, output)
 
 
-def as_column(value: Any) -> Result | pa.Scalar:
+def as_column(value: Any, exact: bool) -> Result | pa.Scalar:
     """A lone value becomes a scalar, so that its type is checked before it is refused."""
     if isinstance(value, pa.Array | pa.ChunkedArray | pa.Scalar):
         return value
-    if hasattr(value, "columns"):
+    if hasattr(value, "columns") and not _inputs.is_pandas(value, "Series"):
         raise ArgumentError(f"a {type(value).__name__} is no column; pass its columns one by one")
     if isinstance(value, set | frozenset):
         raise ArgumentError("a set has no order to give results in; pass a list")
-    if isinstance(value, list | tuple):
-        # pyarrow would convert them to one type, and a date and a datetime could share a key.
-        kinds = set(map(type, value)) - {type(None)}
-        if len(kinds) > 1 and kinds != {int, float}:
-            names = " and ".join(sorted(kind.__name__ for kind in kinds))
-            raise ArgumentError(f"a column has one type, but this list mixes {names}")
+    if _inputs.is_pandas(value, "Series"):
+        return _inputs.from_pandas(value, exact)
+    if isinstance(value, list | tuple) or str(getattr(value, "dtype", "")) == "object":
+        _inputs.refuse_mixture(value, exact)
     if hasattr(value, "__arrow_c_array__"):
         return pa.array(value)
     if hasattr(value, "__arrow_c_stream__"):

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Literal, TypeAlias, get_args
 
 import pyarrow as pa
 
-from rowstamp import _native
+from rowstamp import _inputs, _native
 from rowstamp._catalogue import named, split
 from rowstamp.arrow._call import ArrowArray, ArrowStream
 from rowstamp.errors import ArgumentError, DataError
@@ -85,16 +84,22 @@ def stamp(
         scheme: The function that fills it, such as `rng_id` or `hash_key`.
         of: The names of the columns that the function takes.
         form: For an ID struct: `struct`, the default, `base64`, `base32` or `bytes`. For any
-            result, `text`: base64, hex, a UUID with hyphens, or digits.
+            result, `text`: base64, hex, a UUID with hyphens, or digits. In pandas, an ID or a
+            UUID is text by default.
         parameters: The function's other arguments, such as `prefix` or `profile`.
     """
 
-    def stamper_for(schema: pa.Schema) -> Stamper:
+    def stamper_for(schema: pa.Schema, form: Form | None = form) -> Stamper:
         return Stamper(schema, name, scheme, of, form, parameters)
 
-    pandas = sys.modules.get("pandas")
-    if pandas and isinstance(data, pandas.DataFrame):
-        return _stamp_frame(data, _names(of), stamper_for)
+    if _inputs.is_pandas(data):
+        table = _key_columns(data, _names(of), _inputs.keys_by_type(scheme))
+        stamper = stamper_for(table.schema)
+        made = stamper.schema.field(-1).type
+        # pandas cannot group by these, nor read back a Parquet file that it wrote with them.
+        if form is None and (is_id(made) or made == pa.uuid()):
+            stamper = stamper_for(table.schema, "text")
+        return _inputs.pandas_with(data, {name: _stamped(table, stamper).columns[-1]})
     if isinstance(data, pa.RecordBatch):
         return stamper_for(data.schema)(data)
     if isinstance(data, pa.RecordBatchReader):
@@ -103,28 +108,21 @@ def stamp(
     if not (hasattr(data, "__arrow_c_stream__") or hasattr(data, "__arrow_c_array__")):
         raise ArgumentError(f"stamp: the data must be an Arrow table, not a {type(data).__name__}")
     table = data if isinstance(data, pa.Table) else pa.table(data)
-    stamper = stamper_for(table.schema)
+    _inputs.refuse_lossy_export(data, (position(table.column_names, one) for one in _names(of)))
+    return _stamped(table, stamper_for(table.schema))
+
+
+def _stamped(table: pa.Table, stamper: Stamper) -> pa.Table:
     return pa.Table.from_batches(map(stamper, table.to_batches(MAX_BATCH_ROWS)), stamper.schema)
 
 
-def _stamp_frame(frame: Any, of: Sequence[str], stamper_for: Callable[[pa.Schema], Stamper]) -> Any:
+def _key_columns(frame: Any, of: Sequence[str], exact: bool) -> pa.Table:
     """Only the key's columns go through Arrow, so the others may hold anything."""
     names = list(map(str, frame.columns))
     columns = [pa.nulls(len(frame))] * (len(names) or 1)
     for at in (position(names, column) for column in of):
-        try:
-            columns[at] = pa.array(frame.iloc[:, at], from_pandas=True)
-        except (pa.ArrowException, OverflowError) as error:
-            raise ArgumentError(f"stamp: column {names[at]!r} has no one type: {error}") from None
-    table = pa.Table.from_arrays(columns, names or [""])
-    stamper = stamper_for(table.schema)
-    new = stamper.schema.field(-1)
-    chunks = [stamper(batch).columns[-1] for batch in table.to_batches(MAX_BATCH_ROWS)]
-    stamped = frame.copy(deep=False)
-    # An Arrow-backed column: numpy would make floats of integers with a NULL among them.
-    made = pa.chunked_array(chunks, new.type)
-    stamped[new.name] = sys.modules["pandas"].arrays.ArrowExtensionArray(made)
-    return stamped
+        columns[at] = _inputs.from_pandas(frame.iloc[:, at], exact)
+    return pa.Table.from_arrays(columns, names or [""])
 
 
 def _names(of: Sequence[str]) -> Sequence[str]:

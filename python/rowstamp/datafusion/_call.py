@@ -8,7 +8,7 @@ from typing import TypeAlias
 from datafusion import Expr, ScalarUDF, SessionContext, lit
 
 from rowstamp import _native
-from rowstamp._catalogue import functions, split
+from rowstamp._catalogue import functions, split_for_engine
 
 ColumnLike: TypeAlias = "Expr | str"
 Result: TypeAlias = Expr
@@ -29,7 +29,7 @@ def register_all(session: SessionContext, *, store: str | None = None) -> None:
 
 
 def call(name: str, *arguments: object, **options: object) -> Expr:
-    spec, columns = split(name, arguments, options)
+    spec, columns = split_for_engine(name, arguments, options)
     spec.untyped()
     given = map(_column, columns)
     expressions = [

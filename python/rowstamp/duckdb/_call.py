@@ -14,7 +14,7 @@ from duckdb import (
 )
 
 from rowstamp import _native
-from rowstamp._catalogue import split
+from rowstamp._catalogue import split_for_engine
 from rowstamp.arrow._stamp import is_id
 from rowstamp.duckdb._udf import declared_type, key_of
 
@@ -23,7 +23,7 @@ Result: TypeAlias = Expression
 
 
 def call(name: str, *arguments: object, **options: object) -> Expression:
-    spec, values = split(name, arguments, options)
+    spec, values = split_for_engine(name, arguments, options)
     output = pa.field(spec.untyped().output).type
     columns = list(map(_column, values))
     types = FunctionExpression(

@@ -9,6 +9,7 @@ from duckdb.func import FunctionNullHandling, PythonUDFType
 
 from rowstamp import _native
 from rowstamp._catalogue import functions
+from rowstamp._inputs import DUCKDB_LOSSY
 from rowstamp.arrow._stamp import is_id
 from rowstamp.duckdb._udf import ABSENT, LOSSY, PLAIN, UUID, declared_type, key_of, runner, sql_type
 
@@ -16,12 +17,12 @@ MAX_ARGUMENTS = 1024
 # A macro cannot take any number of arguments, so it has many, with this for a default.
 NOTHING = "NULL::UHUGEINT[7]"
 
-KINDS = rf"""
+KINDS = f"""
     CREATE OR REPLACE TEMPORARY MACRO rowstamp_kinds(types) AS array_to_string(
         list_transform(types, lambda type: CASE
             WHEN type = typeof({NOTHING}) THEN '{ABSENT}'
             WHEN type = 'UUID' THEN '{UUID}'
-            WHEN regexp_matches(type, '\b(UUID|UHUGEINT|BIT|TIME WITH TIME ZONE)($|[\[,)])')
+            WHEN regexp_matches(type, '{DUCKDB_LOSSY}')
                 THEN '{LOSSY}'
             ELSE '{PLAIN}'
         END), '')

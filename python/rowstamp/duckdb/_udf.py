@@ -101,8 +101,9 @@ def _bind(
 def _column(name: str, at: int, kind: str, column: pa.Array) -> pa.Array:
     if kind == LOSSY:
         raise ArgumentError(
-            f"{name}: argument {at + 1} is a BIT, TIMETZ or UHUGEINT, or has one or a UUID "
-            "inside, which DuckDB changes on the way to Arrow; cast it, a UUID to BLOB"
+            f"{name}: argument {at + 1} is a BIT, TIMETZ, UHUGEINT, VARIANT or GEOMETRY, or has "
+            "one or a UUID inside, which DuckDB changes on the way to Arrow; cast it, a UUID to "
+            "BLOB"
         )
     # These two come only under the setting arrow_lossless_conversion.
     if getattr(column.type, "type_name", None) == "hugeint":

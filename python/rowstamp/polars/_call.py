@@ -10,7 +10,7 @@ import polars as pl
 import pyarrow as pa
 
 from rowstamp import _native
-from rowstamp._catalogue import Call, split
+from rowstamp._catalogue import Call, split_for_engine
 from rowstamp.errors import ArgumentError
 
 ColumnLike: TypeAlias = "pl.Expr | pl.Series | str"
@@ -19,7 +19,7 @@ Result: TypeAlias = pl.Expr
 
 def call(name: str, *arguments: object, **options: object) -> pl.Expr:
     function = _native.function(name)
-    spec, values = split(name, arguments, options)
+    spec, values = split_for_engine(name, arguments, options)
     output = pa.field(spec.untyped().output).type
     columns = list(map(_column, values))
     runner = _Runner(spec, [value if isinstance(value, str) else "" for value in values])

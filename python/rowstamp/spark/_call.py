@@ -9,7 +9,7 @@ from pyspark.sql import Column
 from pyspark.sql import functions as F
 
 from rowstamp import _native
-from rowstamp._catalogue import split
+from rowstamp._catalogue import split_for_engine
 from rowstamp.spark._placement import placement
 from rowstamp.spark._udf import FRESH, make_udf
 
@@ -19,7 +19,7 @@ Result: TypeAlias = Column
 
 def call(name: str, *arguments: object, **options: object) -> Column:
     function = _native.function(name)
-    spec, values = split(name, arguments, options)
+    spec, values = split_for_engine(name, arguments, options)
     where = placement(function, None)
     output = pa.field(spec.untyped(**where.options).output).type
     columns = [value if isinstance(value, Column | str) else F.lit(value) for value in values]
