@@ -46,6 +46,38 @@ def test_a_wrong_query_gets_one_line_and_leaves_no_file(tmp_path, query, cause):
     assert (done.returncode, cause in line, list(tmp_path.iterdir())) == (2, True, [])
 
 
+@pytest.mark.parametrize(
+    "statements",
+    [
+        ["SELECT *, id_base64(unique_id()) id FROM 'in/o.csv'"],
+        ["SELECT (SELECT max(n) FROM './in/o.csv')"],
+        ["SELECT * FROM 'in/*.csv'"],
+        ["CREATE TABLE t AS SELECT * FROM 'in/o.csv'", "SELECT * FROM t"],
+        ["CREATE EXTERNAL TABLE t STORED AS CSV LOCATION 'in/'", "SELECT * FROM t"],
+    ],
+)
+def test_a_file_that_the_query_reads_is_no_output(tmp_path, statements):
+    (tmp_path / "in").mkdir()
+    for name in "abcdefghijklmno":
+        (tmp_path / f"in/{name}.csv").write_text("n\n007\n")
+    done = cli("sql", *statements, "-o", "in/o.csv", cwd=tmp_path)
+    assert (done.returncode, "the query reads in/o.csv" in done.stderr) == (2, True), done.stderr
+    assert (tmp_path / "in/o.csv").read_text() == "n\n007\n"
+
+
+def test_a_file_that_the_query_only_mentions_is_replaced(tmp_path):
+    (tmp_path / "o.csv").write_text("earlier")
+    cli(
+        "sql",
+        "CREATE TABLE t AS SELECT 'o.csv' AS n",
+        "SELECT * FROM t",
+        "-o",
+        "o.csv",
+        cwd=tmp_path,
+    )
+    assert (tmp_path / "o.csv").read_text() == "n\no.csv\n"
+
+
 @pytest.mark.parametrize("command", typer.main.get_command(app).commands)
 def test_help_has_an_example(command):
     assert f"  rowstamp {command}" in cli(command, "--help").stdout.split("Example")[1]

@@ -22,6 +22,7 @@ from decimal import Decimal
 from pathlib import Path
 
 import numpy as np
+import polars as pl
 import pyarrow as pa
 import pyarrow.csv
 import pyarrow.feather
@@ -58,9 +59,10 @@ def stamp(tmp_path, monkeypatch, capfd):
             assert sorted(tmp_path.rglob("*")) == before
         return out
 
-    handler = signal.getsignal(signal.SIGTERM)
+    handlers = {stop: signal.getsignal(stop) for stop in (signal.SIGTERM, signal.SIGHUP)}
     yield run
-    signal.signal(signal.SIGTERM, handler)
+    for stop, handler in handlers.items():
+        signal.signal(stop, handler)
 
 
 def put(name, content):
@@ -274,7 +276,8 @@ def with_delimiter(delimiter):
 @pytest.mark.parametrize(
     ("content", "options"),
     [
-        *((with_delimiter(delimiter), []) for delimiter in ",;\t|"),
+        *((with_delimiter(delimiter), []) for delimiter in ",;|"),
+        (with_delimiter("\t"), ["--quote", "double"]),
         (with_delimiter(":"), ["--delimiter", ":"]),
         ("\ufeff" + CLEAN, []),
         ("\n\n" + CLEAN.replace("Oslo", "\n \nOslo") + "\n\n", []),
@@ -308,6 +311,8 @@ BAD_FILES = {
     "title": ("in.csv", "Orders 2024\n" + CLEAN, "'Orders 2024'.*--skip-lines"),
     "title, semicolons": ("in.csv", "Orders\n" + with_delimiter(";"), "--skip-lines"),
     "padded title": ("in.csv", "Orders,,\n" + CLEAN, "--skip-lines"),
+    "title of two cells": ("in.csv", "Report,March,\nshop,no,amt\nBerlin,7,1", "--skip-lines"),
+    "half a pair": ("in.jsonl", r'{"a": "\ud83d"}', "ud83d' is half of a surrogate pair"),
     "blank row": ("in.csv", CLEAN + ",,\n", "row 4 has only separators.*--blank-rows"),
     "ragged": ("in.csv", CLEAN + "Rome,1\n", "row 4 has 2 cells, but the header has 3"),
     "open quote": ("in.csv", CLEAN + 'Rome,1,"cut\nBern,2,x\n', "never closed"),
@@ -347,7 +352,8 @@ def test_a_bad_file_gets_one_line_that_names_the_cause(stamp, fault):
         ("in.csv no/out.csv", "cannot write"),
         ("in.csv .", "is a folder"),
         ("in.csv ./in.csv", "the output is the input"),
-        ("in.csv out.csv --column SHOP", "a name that the data does not have"),
+        ("in.csv out.csv --column SHOP", "has a column 'SHOP'; give --column"),
+        ("in.csv out.csv.xz --to csv", ".xz is not supported"),
         ("in.csv out.csv --scheme guid", "the functions are"),
         ("in.csv out.csv --scheme hash_key --of nope", "no column is named 'nope'"),
         ("in.csv out.csv --scheme hash_key --of shop --form base32", "no base32 form"),
@@ -365,6 +371,97 @@ def test_a_wrong_command_gets_one_line_and_harms_nothing(stamp, arguments, cause
     save("in.csv")
     stamp(*arguments.split(), refused=cause)
     assert Path("in.csv").read_bytes() == CLEAN.encode()
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "cause"),
+    [
+        ("in.csv", 'who,n\n"Weird Al" Yankovic,1\n', "Weird Al"),
+        ("in.tsv", 'who\tn\n"Weird Al" Yankovic\t1\n', "Weird Al"),
+        ("in.csv", 'what,n\n"say \\"hi\\" now",1\n', "after its closing quote"),
+        ("in.tsv", 'title\tyear\n"Heroes\t1977\nLow\t1977\nSingle 12"\t1980\n', "spans lines"),
+        ("in.tsv", 'title\tyear\n"Heroes\t1977\n', "never closed"),
+    ],
+)
+def test_stray_quotes_are_refused_until_they_are_called_text(stamp, name, text, cause):
+    stamp(put(name, text), "out.parquet", refused=f"{cause}.*--quote none")
+    delimiter = "," if name == "in.csv" else "\t"
+    lines = stamp(name, "-", "--quote", "none").splitlines()
+    assert [line.rsplit(delimiter, 1)[0] for line in lines] == text.splitlines()
+    stamp(name, "out.parquet", "--quote", "none")
+    rows = [list(row.values())[:-1] for row in pq.read_table("out.parquet").to_pylist()]
+    assert rows == [line.split(delimiter) for line in text.splitlines()[1:]]
+
+
+def test_audit_takes_quotes_as_text_too(tmp_path):
+    source = put(str(tmp_path / "in.tsv"), 'id\n"a\nb\nc"\n')
+    done = cli("audit", source, "--plain", "--json", "--quote", "none")
+    assert json.loads(done.stdout)["rows"] == 3
+
+
+@pytest.mark.parametrize("mark", ["_delta_log/0.json", "metadata/1.metadata.json", ".hoodie/x"])
+@pytest.mark.parametrize("source", ["wh", "wh/t", "wh/t/day=1"])
+def test_a_folder_that_overlaps_a_lake_table_is_refused(stamp, mark, source):
+    Path("wh/t/day=1").mkdir(parents=True)
+    save("wh/t/day=1/a.parquet")
+    Path("wh/t", mark).parent.mkdir()
+    put(f"wh/t/{mark}", "{}")
+    stamp(source, "out.csv", refused="wh/t is a Hudi, Delta or Iceberg table")
+
+
+def test_a_folders_odd_file_is_named(stamp):
+    Path("in/_temporary").mkdir(parents=True)
+    for name in ["a", "._a", "_temporary/b", "_late"]:
+        save(f"in/{name}.parquet")
+    stamp("in", "out.csv", refused="_late.parquet would be skipped")
+    os.remove("in/_late.parquet")
+    assert json.loads(stamp("in", "out.csv", "--json"))["rows"] == 2
+    pq.write_table(pa.table({"shop": [1]}), "in/b.parquet")
+    stamp("in", "out.csv", refused="in: b.parquet: .*shop")
+    put("in/README", "Orders by day")
+    stamp("in", "out.csv", refused="in: README: ")
+
+
+@pytest.mark.parametrize(
+    ("suffix", "read"),
+    [
+        ("parquet", pl.read_parquet),
+        ("arrow", pl.read_ipc),
+        ("arrows", pl.read_ipc_stream),
+        ("jsonl", pl.read_ndjson),
+    ],
+)
+def test_polars_categories_are_stamped(stamp, suffix, read):
+    frame = pl.DataFrame({"c": pl.Series(["x", None], dtype=pl.Categorical)})
+    frame = frame.with_columns(e=pl.col("c").cast(pl.Enum(["x"])))
+    frame.write_ipc("in.arrow")
+    stamp("in.arrow", f"out.{suffix}", "--scheme", "hash_key", "--of", "c", "--form", "text")
+    assert read(f"out.{suffix}").rows() == [
+        (c, c, reference.hash_key(c).hex()) for c in ("x", None)
+    ]
+
+
+def test_polars_categories_may_be_nested(stamp):
+    frame = pl.DataFrame({"c": pl.Series([["x"]], dtype=pl.List(pl.Categorical))})
+    frame.select(s=pl.struct("c")).write_ipc("in.arrow")
+    assert json.loads(stamp("in.arrow", "-", "--to", "jsonl"))["s"] == {"c": ["x"]}
+
+
+def test_a_small_decimal_has_no_exponent(stamp):
+    texts = ["0.000000000", "", "-0.000000012", "1.500000000", "0.000000000"]
+    values = pa.array([Decimal(text) if text else None for text in texts], pa.decimal128(38, 9))
+    pq.write_table(pa.table({"d": values}), "in.parquet")
+    assert [row[0] for row in cells(stamp("in.parquet", "-", "--to", "csv"))[1:]] == texts
+
+
+def test_a_missing_json_field_is_refused_with_the_files_own_names(stamp):
+    options = ["out.jsonl", "--scheme", "hash_key", "--of", "b"]
+    stamp(put("in.jsonl", ""), *options, refused="the columns are None")
+    stamp(put("in.jsonl", '{"a": 1}'), *options, refused="the columns are 'a'(?!,)")
+
+
+def test_json_is_not_given_one_key_twice(stamp):
+    stamp(put("in.csv", "a,a\n1,2\n"), "out.jsonl", refused="several columns are named 'a'")
 
 
 def test_a_link_to_the_input_is_no_output(stamp):
@@ -387,11 +484,11 @@ def test_a_failed_pipe_of_parquet_is_no_valid_file():
         pq.read_table(pa.BufferReader(done.stdout))
 
 
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 def test_a_stopped_stamp_leaves_nothing(tmp_path, stop):
     command = [*COMMAND, "-", tmp_path / "out.parquet", "--from", "csv"]
     # A shell's background job inherits a setting to ignore SIGINT.
-    listen = functools.partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    listen = functools.partial(signal.signal, stop, signal.SIG_DFL)
     pipes = {"stdin": subprocess.PIPE, "stderr": subprocess.PIPE}
     with subprocess.Popen(command, preexec_fn=listen, **pipes) as process:
         process.stdin.write(b"a,b\n" + b"1,2\n" * 1_000_000)

@@ -43,7 +43,9 @@ def _options(
 
 def main() -> None:
     # An exit, unlike the default action, lets a command remove its unfinished output.
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    for stop in [signal.SIGTERM] if sys.platform == "win32" else [signal.SIGTERM, signal.SIGHUP]:
+        if signal.getsignal(stop) != signal.SIG_IGN:  # As under nohup.
+            signal.signal(stop, lambda number, _: sys.exit(128 + number))
     try:
         sys.exit(app(sys.argv[1:] or ["--help"], prog_name="rowstamp", standalone_mode=False))
     except (typer.TyperException, RowstampError, OSError, pa.ArrowException, UnicodeError) as error:

@@ -34,6 +34,7 @@ def audit(
     ] = 1024,
     source_format: options.From = None,
     delimiter: options.Delimiter = None,
+    quote: options.Quote = None,
     encoding: options.Encoding = "utf-8",
     skip_lines: options.SkipLines = 0,
     as_json: AsJson = False,
@@ -47,7 +48,9 @@ def audit(
     """
     from rowstamp._audit.source import File
 
-    how = files.Reading(source_format, delimiter, encoding, skip_lines, blank_rows="keep")
+    how = files.Reading(
+        source_format, delimiter, encoding, skip_lines, blank_rows="keep", quote=quote
+    )
     found = rowstamp.audit(
         [File(path, how) for path in sources],
         column,

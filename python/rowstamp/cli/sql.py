@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import glob
+import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -54,8 +56,11 @@ def sql(
     context = SessionContext().enable_url_table()
     register_all(context)
     for number, statement in enumerate(statements, 1):
+        text = sys.stdin.read() if statement == "-" else statement
+        if target and target != PIPE and target.is_file() and _reads(context, text, target):
+            raise ArgumentError(f"the query reads {target}; name another file for the output")
         with _plain_errors():
-            frame = context.sql(sys.stdin.read() if statement == "-" else statement)
+            frame = context.sql(text)
             schema = frame.schema()
 
         def batches(frame: Any = frame) -> Iterator[pa.RecordBatch]:
@@ -72,6 +77,19 @@ def sql(
             shown = [row for batch in counted for row in _rows(batch, SHOWN_ROWS - counter.rows)]
         if kind is None and schema.names:
             _print_table(schema.names, shown, counter.rows)
+
+
+def _reads(context: Any, statement: str, file: Path) -> bool:
+    """By its plans: the logical one has the names in FROM, and the physical one a table's files."""
+    try:
+        plans = "\n".join(context.sql(f"EXPLAIN VERBOSE {statement}").to_pydict()["plan"])
+    except Exception:  # It has no plan, or a fault that running it will report.
+        return False
+    names = re.findall(r"^ *TableScan: (?:file://)?(.+)$", plans, re.MULTILINE)
+    paths = (path for name in names for path in [name, *glob.glob(name)])
+    named = any(Path(path).is_file() and file.samefile(path) for path in paths)
+    listed = re.escape(file.resolve().as_posix().lstrip("/"))
+    return named or bool(re.search(rf"file_groups=.*[\[ ]{listed}[\],:]", plans))
 
 
 def _rows(batch: pa.RecordBatch, most: int) -> Iterator[tuple[str, ...]]:

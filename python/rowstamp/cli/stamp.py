@@ -18,7 +18,7 @@ from rowstamp.arrow._stamp import Form, Stamper, is_id, position
 from rowstamp.arrow._text import joined
 from rowstamp.cli import files
 from rowstamp.cli.files import options
-from rowstamp.cli.files.formats import PIPE
+from rowstamp.cli.files.formats import LINE, PIPE
 from rowstamp.cli.files.text_out import cell_text
 from rowstamp.cli.progress import progress
 from rowstamp.cli.report import AsJson, print_json
@@ -78,6 +78,7 @@ def stamp(
         typer.Option("--to", help="The output's format, if its name does not say."),
     ] = None,
     delimiter: options.Delimiter = None,
+    quote: options.Quote = None,
     encoding: options.Encoding = "utf-8",
     skip_lines: options.SkipLines = 0,
     blank_rows: options.BlankRows = None,
@@ -107,10 +108,11 @@ def stamp(
         target, target_format or (read_as if target == PIPE else None), "--to"
     )
     verbatim_but = of if read_as == write_as == "jsonl" else None
-    how = files.Reading(read_as, delimiter, encoding, skip_lines, blank_rows, verbatim_but)
+    how = files.Reading(read_as, delimiter, encoding, skip_lines, blank_rows, verbatim_but, quote)
 
     on_screen = target == PIPE and sys.stdout.isatty()
     with progress("stamping", not on_screen) as counter, files.read(source, how) as data:
+        _check_names(data.schema, column, [*of, *casts])
         if read_as == "jsonl":
             _refuse_nested_keys(data.schema, of)
         stamper = Stamper(data.schema, column, scheme, of, form, parameters, casts)
@@ -123,7 +125,8 @@ def stamp(
             schema = data.schema.append(pa.field(column, pa.string()))
             batches = map(_for_spreadsheets, batches)
         kept = None if read_as == "tsv" else data.delimiter
-        stamped = replace(data, schema=schema, batches=batches, delimiter=kept)
+        bare = quote == "none" and read_as == write_as
+        stamped = replace(data, schema=schema, batches=batches, delimiter=kept, bare_quotes=bare)
         files.write(target, write_as, stamped, ids_from=len(data.schema))
     if as_json:
         print_json({"rows": counter.rows, "column": column, "scheme": scheme, "output": target})
@@ -179,6 +182,14 @@ def _refuse_overlap(source: Path, target: Path) -> None:
         raise ArgumentError(f"{target} is a folder; name a file for the output")
     if target != PIPE and source.is_dir() and target.resolve().is_relative_to(source.resolve()):
         raise ArgumentError(f"{target} is inside the input; name a file outside {source}")
+
+
+def _check_names(schema: pa.Schema, new: str, used: list[str]) -> None:
+    names = [name for name in schema.names if name != LINE.name]
+    if new.casefold() in map(str.casefold, names):
+        raise ArgumentError(f"the input has a column {new!r}; give --column another name")
+    for name in used:
+        position(names, name)
 
 
 def _refuse_nested_keys(schema: pa.Schema, of: list[str]) -> None:

@@ -6,6 +6,7 @@ import csv
 import functools
 import io
 import itertools
+import re
 import uuid
 from collections.abc import Iterator
 from typing import IO, Any
@@ -21,6 +22,7 @@ DELIMITERS = ",;\t|"
 SAMPLE_ROWS = 20
 BLOCK_CHARS = 1 << 21
 TOO_LONG = f"a row is longer than {MAX_ROW_BYTES >> 20} MiB, or a quote is never closed"
+IF_TEXT = "if quotes are part of the text, give --quote none"
 
 
 def read(file: IO[str], how: Reading) -> Source:
@@ -32,10 +34,10 @@ def read(file: IO[str], how: Reading) -> Source:
     if "\0" in head[:200]:
         raise DataError("it has NUL bytes; give --encoding utf-16, or its real format with --from")
     head = head.lstrip("\r\n")
-    delimiter = _given(how.delimiter) if how.delimiter else _find_delimiter(head)
-    names = _header(_sample(head, delimiter))
+    delimiter = _given(how.delimiter) if how.delimiter else _find_delimiter(head, how)
+    names = _header(_sample(head, delimiter, how))
     schema = pa.schema([(name, pa.string()) for name in names])
-    batches = _batches(file, head, schema, delimiter)
+    batches = _batches(file, head, schema, delimiter, how)
     return Source(schema, _without_blanks(batches, how), delimiter=delimiter)
 
 
@@ -46,14 +48,16 @@ def _given(delimiter: str) -> str:
     return delimiter
 
 
-def _sample(head: str, delimiter: str) -> list[list[str]]:
-    rows = csv.reader(io.StringIO(head.replace("\0", " "), newline=""), delimiter=delimiter)
+def _sample(head: str, delimiter: str, how: Reading) -> list[list[str]]:
+    lines = io.StringIO(head.replace("\0", " "), newline="")
+    quoting: Any = csv.QUOTE_NONE if how.quote == "none" else csv.QUOTE_MINIMAL
+    rows = csv.reader(lines, delimiter=delimiter, quoting=quoting)
     return list(itertools.islice(filter(None, rows), SAMPLE_ROWS))
 
 
-def _find_delimiter(head: str) -> str:
+def _find_delimiter(head: str, how: Reading) -> str:
     """The one that parts the header and the rows below it into as many cells."""
-    widths = {one: [len(row) for row in _sample(head, one)] or [1] for one in DELIMITERS}
+    widths = {one: [len(row) for row in _sample(head, one, how)] or [1] for one in DELIMITERS}
     fitting = [one for one in DELIMITERS if widths[one][0] > 1 and len(set(widths[one])) == 1]
     if len(fitting) > 1:
         raise DataError(f"its separator may be {fitting[0]!r} or {fitting[1]!r}; give --delimiter")
@@ -78,6 +82,11 @@ def _header(rows: list[list[str]]) -> list[str]:
             f"its first line, {names[0][:60]!r}, names fewer columns than the rows have; if it is "
             "a title, give --skip-lines, and if the separator is another, --delimiter"
         )
+    if not names[-1] and any(len(row) == len(names) and all(row) for row in below):
+        raise DataError(
+            f"its first line, {names[0][:60]!r}, leaves the last column without a name; if it is "
+            "a title, give --skip-lines, and if it is the header, name the column"
+        )
     return names
 
 
@@ -90,7 +99,7 @@ def _block(file: IO[str]) -> str:
 
 
 def _batches(
-    file: IO[str], text: str, schema: pa.Schema, delimiter: str
+    file: IO[str], text: str, schema: pa.Schema, delimiter: str, how: Reading
 ) -> Iterator[pa.RecordBatch]:
     """Parses a block of lines at a time.
 
@@ -118,7 +127,10 @@ def _batches(
         return "error"
 
     parsing = pyarrow.csv.ParseOptions(
-        delimiter=delimiter, newlines_in_values=True, invalid_row_handler=note
+        delimiter=delimiter,
+        quote_char=False if how.quote == "none" else '"',
+        newlines_in_values=True,
+        invalid_row_handler=note,
     )
     done, grown = 0, 0
     while text:
@@ -134,22 +146,47 @@ def _batches(
                 raise
             row, table = ragged.pop(), None
             if marker not in row.text:
+                _check_quotes(row.text, delimiter, how)
                 raise DataError(
                     f"row {done + row.number} has {row.actual_columns} cells, but the header has "
                     f"{len(names)}: {row.text[:60]!r}"
                 ) from None
         more = _block(file)
         if table is not None and table.column(0)[-1].as_py() == marker:
+            _check_quotes(text, delimiter, how)
             rows = table[0 if done else 1 : -1]
             for batch in rows.to_batches():
                 yield pa.RecordBatch.from_arrays(batch.columns, schema=schema)
             done, grown, text = done + len(table) - 1, 0, more
         elif not more:
-            raise DataError("a quote is never closed")
+            raise DataError(f"a quote is never closed; {IF_TEXT}")
         elif grown > MAX_ROW_BYTES:
-            raise DataError(TOO_LONG)
+            raise DataError(f"{TOO_LONG}; {IF_TEXT}")
         else:
             grown, text = grown + len(more), text + more
+
+
+def _check_quotes(text: str, delimiter: str, how: Reading) -> None:
+    """Arrow would drop the quotes of `"Weird Al" Yankovic`, and most TSV has no quoting at all."""
+    if how.quote == "none" or '"' not in text:
+        return
+    text += "\n"
+    ends = rf"\x{ord(delimiter):02x}\r\n"
+    inside = r'[^"\r\n]*' if delimiter == "\t" and how.quote is None else '[^"]*'
+    cells = f'(?:(?:(?:"{inside}")+|[^"{ends}][^{ends}]*)?[{ends}])*'
+    # Arrow's matcher is the fast one, and Python's says where the match stops.
+    if pc.match_substring_regex(pa.array([text.encode()]), f"^{cells}$")[0].as_py():
+        return
+    rest = text[next(re.finditer(cells, text)).end() :]
+    if re.match(f'(?:"[^"]*")+[{ends}]', rest):
+        raise DataError(
+            f"a quoted cell spans lines, at {rest[:40]!r}; if it is one cell, give --quote double, "
+            f"and {IF_TEXT}"
+        )
+    raise DataError(
+        f"a cell goes on after its closing quote, at {rest[:40]!r}; {IF_TEXT}, or else save the "
+        'file with each quote inside a cell written as ""'
+    )
 
 
 def _without_blanks(batches: Iterator[pa.RecordBatch], how: Reading) -> Iterator[pa.RecordBatch]:

@@ -28,6 +28,7 @@ SUFFIXES: dict[str, Format] = {
     ".ipc": "arrow",
 }
 CODECS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd"}
+OTHER_ARCHIVES = (".xz", ".lzma", ".lz4", ".br", ".zip", ".7z")
 
 BATCH_ROWS = 1 << 17
 MAX_ROW_BYTES = 8 << 20
@@ -49,6 +50,8 @@ class Reading:
     blank_rows: Literal["keep", "drop"] | None = None
     # JSON Lines only: parse just these fields, leave the others NULL, and add `LINE`.
     verbatim_but: Collection[str] | None = None
+    # By default `double`, but a cell between tabs may not span lines.
+    quote: Literal["double", "none"] | None = None
 
 
 @dataclass(frozen=True)
@@ -59,6 +62,7 @@ class Source:
     # How the input was written, for an output of the same format to follow.
     delimiter: str | None = None
     int96: bool = False
+    bare_quotes: bool = False
 
 
 def format_of(path: Path, given: Format | None, option: str) -> Format:
@@ -74,4 +78,8 @@ def format_of(path: Path, given: Format | None, option: str) -> Format:
 
 
 def codec_of(path: Path) -> str | None:
+    if path.suffix.lower() in OTHER_ARCHIVES:
+        raise ArgumentError(
+            f"{path}: {path.suffix} is not supported; use {', '.join(CODECS)}, or - and a pipe"
+        )
     return CODECS.get(path.suffix.lower())

@@ -15,6 +15,10 @@ Delimiter: TypeAlias = Annotated[
     str | None,
     typer.Option(help="A CSV's separator, or 'tab'. By default, the one in its header."),
 ]
+Quote: TypeAlias = Annotated[
+    Literal["double", "none"] | None,
+    typer.Option(help='Whether " encloses a CSV or TSV cell, or is text like any other.'),
+]
 Encoding: TypeAlias = Annotated[str, typer.Option(help="A text file's encoding, such as cp1252.")]
 SkipLines: TypeAlias = Annotated[
     int, typer.Option(min=0, help="How many lines lie above a CSV's header.")

@@ -89,13 +89,29 @@ def _read_arrow(file: IO[bytes], stack: ExitStack) -> Source:
     else:
         batches = reader = pa.ipc.open_stream(file)
 
+    schema = pa.schema(map(_without_view_dictionaries, reader.schema), reader.schema.metadata)
+
     def checked() -> Iterator[pa.RecordBatch]:
         for batch in batches:
             # The format is raw memory, and the kernels trust its offsets.
             batch.validate(full=True)
+            if batch.schema != schema:
+                batch = batch.cast(schema)
             yield from (batch.slice(at, BATCH_ROWS) for at in range(0, len(batch), BATCH_ROWS))
 
-    return Source(reader.schema, checked())
+    return Source(schema, checked())
+
+
+def _without_view_dictionaries(field: pa.Field) -> pa.Field:
+    """Polars writes a category as a dictionary of string views, which Arrow cannot decode."""
+    kind = field.type
+    if pa.types.is_dictionary(kind) and kind.value_type == pa.string_view():
+        return field.with_type(pa.dictionary(kind.index_type, pa.large_string(), kind.ordered))
+    if pa.types.is_large_list(kind):
+        return field.with_type(pa.large_list(_without_view_dictionaries(kind.value_field)))
+    if pa.types.is_struct(kind):
+        return field.with_type(pa.struct(map(_without_view_dictionaries, kind)))
+    return field
 
 
 def _check_limits(schema: pa.Schema) -> None:
@@ -112,6 +128,9 @@ def _check_limits(schema: pa.Schema) -> None:
 def _blaming(name: str, how: Reading) -> Iterator[None]:
     try:
         yield
+    except UnicodeEncodeError as error:
+        half = ascii(error.object[error.start])
+        raise DataError(f"{name}: {half} is half of a surrogate pair; mend or remove it") from None
     except UnicodeError:
         raise DataError(
             f"{name}: it is not {how.encoding} text; give --encoding, such as cp1252 or utf-16"

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import json
 import re
+from decimal import Decimal
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -16,21 +17,22 @@ from rowstamp.cli.files.formats import LINE
 from rowstamp.cli.report import JSON_SAFE
 
 
-def csv_header(schema: pa.Schema, delimiter: str) -> pa.Buffer:
+def csv_header(schema: pa.Schema, delimiter: str, bare_quotes: bool) -> pa.Buffer:
     names = [pa.array([name or None], TEXT) for name in schema.names]
-    return csv_lines(pa.RecordBatch.from_arrays(names, schema.names), delimiter)
+    return csv_lines(pa.RecordBatch.from_arrays(names, schema.names), delimiter, bare_quotes)
 
 
-def csv_lines(batch: pa.RecordBatch, delimiter: str) -> pa.Buffer:
-    """NULL is an empty cell, and empty text is `""`."""
-    cells = [_quoted(cell_text(column), delimiter) for column in batch.columns]
+def csv_lines(batch: pa.RecordBatch, delimiter: str, bare_quotes: bool) -> pa.Buffer:
+    """NULL is an empty cell, and empty text is `""`. With `bare_quotes`, a quote is plain text."""
+    signs = f"\r\n{delimiter}" + ("" if bare_quotes else '"')
+    cells = [_quoted(cell_text(column), signs) for column in batch.columns]
     return contents(joined(joined(*cells, between=delimiter), "\n"))
 
 
 def cell_text(column: pa.Array) -> pa.Array:
     """A nested value is JSON."""
     column = _plain(column)
-    return _json(column, False) if pa.types.is_nested(column.type) else as_text(column)
+    return _json(column, False) if pa.types.is_nested(column.type) else _flat_text(column)
 
 
 def json_lines(batch: pa.RecordBatch, ids_from: int) -> pa.Buffer:
@@ -47,8 +49,7 @@ def json_lines(batch: pa.RecordBatch, ids_from: int) -> pa.Buffer:
     return contents(joined(opened, comma, members, "}\n"))
 
 
-def _quoted(texts: pa.Array, delimiter: str) -> pa.Array:
-    signs = f'"\r\n{delimiter}'
+def _quoted(texts: pa.Array, signs: str) -> pa.Array:
     needs = pc.equal(pc.binary_length(texts), 0)
     raw = contents(texts).to_pybytes()
     if any(sign in raw for sign in signs.encode()):
@@ -56,6 +57,18 @@ def _quoted(texts: pa.Array, delimiter: str) -> pa.Array:
     if needs.true_count:
         texts = pc.if_else(needs, joined('"', pc.replace_substring(texts, '"', '""'), '"'), texts)
     return texts.fill_null("")
+
+
+def _flat_text(column: pa.Array) -> pa.Array:
+    texts = as_text(column)
+    if pa.types.is_decimal(column.type):
+        # Arrow gives a small decimal an exponent, even zero.
+        is_small = pc.match_substring(texts, "E").fill_null(False)
+        if is_small.true_count:
+            small = texts.filter(is_small).dictionary_encode()
+            spelt = [format(Decimal(text), "f") for text in small.dictionary.to_pylist()]
+            return pc.replace_with_mask(texts, is_small, pa.array(spelt, TEXT).take(small.indices))
+    return texts
 
 
 def _plain(column: pa.Array) -> pa.Array:
@@ -96,7 +109,7 @@ def _json(column: pa.Array, for_javascript: bool) -> pa.Array:
         items = _json(column.flatten(), for_javascript).fill_null("null")
         lists = pa.LargeListArray.from_arrays(offsets, items, mask=column.is_null())
         return joined("[", pc.binary_join(lists, pa.scalar(",", TEXT)), "]")
-    texts = as_text(column)
+    texts = _flat_text(column)
     if pa.types.is_floating(kind):
         # JSON has no word for NaN or infinity.
         is_number = pc.is_finite(column.cast(pa.float64()))

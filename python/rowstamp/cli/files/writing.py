@@ -6,6 +6,7 @@ import os
 import shutil
 import sys
 import uuid
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -27,6 +28,11 @@ def write(path: Path, kind: Format, source: Source, ids_from: int) -> None:
     """`-` is standard output. In JSON, the columns from `ids_from` on are safe in JavaScript."""
     if path == PIPE and kind in ("parquet", "arrow") and sys.stdout.isatty():
         raise ArgumentError(f"{kind} is not for a terminal; name a file, or give --to csv")
+    repeated = [name for name, count in Counter(source.schema.names).items() if count > 1]
+    if repeated and kind == "jsonl":
+        raise ArgumentError(
+            f"several columns are named {repeated[0]!r}, and JSON would keep only one; rename them"
+        )
     batches = filter(len, source.batches)
     with _output(path) as file:
         if kind == "parquet":
@@ -44,9 +50,9 @@ def write(path: Path, kind: Format, source: Source, ids_from: int) -> None:
                 file.write(text_out.json_lines(batch, ids_from))
         else:
             delimiter = "\t" if kind == "tsv" else source.delimiter or ","
-            file.write(text_out.csv_header(source.schema, delimiter))
+            file.write(text_out.csv_header(source.schema, delimiter, source.bare_quotes))
             for batch in batches:
-                file.write(text_out.csv_lines(batch, delimiter))
+                file.write(text_out.csv_lines(batch, delimiter, source.bare_quotes))
 
 
 def _without_dictionaries(schema: pa.Schema) -> pa.Schema:
