@@ -11,7 +11,9 @@ demo: build
 test: test-rust test-python
 
 test-rust:
-	cargo test --locked --features slt,zookeeper
+	cargo test --locked --features slt
+	@# Apart, as with this feature DataFusion would be built again for the packaging tests.
+	cargo test --locked --features zookeeper --test rust znode
 
 test-python: build .venv/test
 	.ci/install-servers
