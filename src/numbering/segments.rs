@@ -4,10 +4,10 @@ use std::collections::{HashMap, VecDeque};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use crate::Result;
 use crate::error::error;
 use crate::process::{PerProcess, lock};
-use crate::store::{Address, Client, Name, Pending, Run, Sequence};
+use crate::store::{Address, Client, Name, Pending, RECOVERY, Run, Sequence};
+use crate::{Error, Result};
 
 const MOST_STEP: u64 = 1_000_000;
 const SURGE: Duration = Duration::from_millis(100);
@@ -29,10 +29,13 @@ pub fn create(address: &Address, name: &Name, sequence: Sequence) -> Result<()> 
     Ok(())
 }
 
+fn segments_of(address: &Address, name: &Name) -> Arc<Mutex<Segments>> {
+    Arc::clone(SEGMENTS.lock().entry((address.clone(), name.clone())).or_default())
+}
+
 pub fn draw(address: &Address, name: &Name, rows: usize) -> Result<Vec<i64>> {
     let (mut ids, client) = (super::room_for(rows)?, Client::of(address)?);
-    let segments = Arc::clone(SEGMENTS.lock().entry((address.clone(), name.clone())).or_default());
-    let runs = lock(&segments).take(&client, name, rows as u64)?;
+    let runs = lock(&segments_of(address, name)).take(&client, name, rows as u64)?;
     runs.into_iter().for_each(|run| ids.extend(run.ids()));
     Ok(ids)
 }
@@ -40,6 +43,7 @@ pub fn draw(address: &Address, name: &Name, rows: usize) -> Result<Vec<i64>> {
 /// At least `count` evenly spaced IDs, straight from the store.
 pub fn one_run(address: &Address, name: &Name, count: u64) -> Result<Run> {
     let client = Client::of(address)?;
+    lock(&segments_of(address, name)).check()?;
     let mut whole = Run { first: 0, step: 0, count: 0 };
     while whole.count < count {
         for run in fetch(&client, name, count - whole.count).wait()? {
@@ -91,11 +95,18 @@ struct Segments {
     fetched_at: Option<Instant>,
     /// The highest ID granted, for each step and remainder, and so for each stripe.
     highest: HashMap<(i64, i64), i64>,
+    /// Kept for good: the counter will pass `highest` again, into ranges that others were given.
+    gone_back: Option<Error>,
 }
 
 impl Segments {
+    fn check(&self) -> Result<()> {
+        self.gone_back.clone().map_or(Ok(()), Err)
+    }
+
     /// If it fails, the IDs in hand are kept for a later call.
     fn take(&mut self, client: &Client, name: &Name, rows: u64) -> Result<Vec<Run>> {
+        self.check()?;
         if self.block == 0 {
             let name = name.clone();
             self.block = client.ask(move |store| store.describe(&name))?.block as u64;
@@ -139,12 +150,13 @@ impl Segments {
         for run in runs {
             let highest = self.highest.entry((run.step, run.first % run.step)).or_insert(-1);
             if run.first <= *highest {
-                return Err(error!(
+                self.gone_back = Some(error!(
                     Guarantee,
                     "the sequence {name} has gone back from {highest} to {}, as after a restore or \
-                     a failover; create a new one that starts above every ID that it gave",
+                     a failover; choose a new name, {RECOVERY}",
                     run.first
                 ));
+                return self.check();
             }
             *highest = run.last();
             self.left += run.count;

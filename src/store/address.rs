@@ -1,7 +1,7 @@
 //! A store's URL. No error here quotes it, as any part of a malformed one may be a password.
 
 use std::fmt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use percent_encoding::percent_decode_str;
@@ -13,7 +13,11 @@ use crate::{Error, Result};
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub enum Address {
-    Embedded { sequences: PathBuf, workers: Home },
+    /// A worker number is leased in every one of `workers` at once.
+    Embedded {
+        sequences: PathBuf,
+        workers: Vec<Home>,
+    },
     Server(Server),
 }
 
@@ -65,8 +69,15 @@ fn data_folder() -> Option<PathBuf> {
     Some(named.or_else(|| Some(std::env::home_dir()?.join(usual)))?.join("rowstamp"))
 }
 
+fn worker_folders(sequences: &Path, home: Home) -> Vec<Home> {
+    // The default store's workers are the host's, and need no data folder to write in.
+    let is_default = data_folder().is_some_and(|folder| folder == sequences);
+    let own = if is_default { Home::host_default() } else { Home::private(sequences) };
+    if home.folder() == sequences || home == own { vec![home] } else { vec![home, own] }
+}
+
 impl Address {
-    /// An embedded store leases its workers in `home`.
+    /// An embedded store leases its workers in `home`, and where its other users will look.
     pub fn parse(url: &str, home: Home) -> Result<Self> {
         if url.len() > 8192 {
             return Err(malformed("is longer than 8,192 bytes"));
@@ -78,7 +89,8 @@ impl Address {
                 let url = url.filter(|url| url.query().is_none() && url.fragment().is_none());
                 let sequences = url.and_then(|url| url.to_file_path().ok());
                 let sequences = sequences.ok_or_else(|| malformed("must be file:///a/folder"))?;
-                return Ok(Self::Embedded { sequences, workers: home });
+                let workers = worker_folders(&sequences, home);
+                return Ok(Self::Embedded { sequences, workers });
             }
             "redis" => (Product::Redis, 6379, false),
             "rediss" => (Product::Redis, 6379, true),
@@ -103,15 +115,13 @@ impl Address {
         }
     }
 
-    /// The error as a user may see it. A server can echo what it was sent.
-    pub(super) fn present(&self, error: &Error) -> Error {
-        let message = match self {
-            Self::Server(Server { password: Some(password), .. }) => {
-                error.to_string().replace(password, "***")
-            }
-            _ => error.to_string(),
-        };
-        Error::new(error.kind(), message).within(self)
+    /// A server can echo what it was sent. Not for rowstamp's own words, where a gap would
+    /// spell out the password.
+    pub(super) fn mask(&self, said: String) -> String {
+        match self {
+            Self::Server(Server { password: Some(password), .. }) => said.replace(password, "***"),
+            _ => said,
+        }
     }
 }
 
@@ -190,11 +200,14 @@ impl Server {
 
     /// The hosts as a URL lists them.
     pub fn host_list(&self) -> String {
-        let show = |(host, port): &(String, u16)| match host.contains(':') {
-            true => format!("[{host}]:{port}"),
-            false => format!("{host}:{port}"),
-        };
-        self.hosts.iter().map(show).collect::<Vec<_>>().join(",")
+        (0..self.hosts.len()).map(|at| self.host(at)).collect::<Vec<_>>().join(",")
+    }
+
+    pub fn host(&self, at: usize) -> String {
+        match &self.hosts[at] {
+            (host, port) if host.contains(':') => format!("[{host}]:{port}"),
+            (host, port) => format!("{host}:{port}"),
+        }
     }
 
     /// The certificates to trust in place of the system's, as PEM.

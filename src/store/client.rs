@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 
 use super::address::Server;
 use super::embedded::Embedded;
-use super::{Address, Fault, Outcome, Store};
+use super::{Address, Fault, Outage, Outcome, Store};
 use crate::error::{contain_panic, error};
 use crate::process::PerProcess;
 use crate::{Error, Result};
@@ -104,7 +104,11 @@ impl Connection {
             let was_connected = self.store.is_some();
             let cause = match self.attempt(&mut work) {
                 Ok(answer) => return Ok(answer),
-                Err(Fault::Refusal(error)) => return Err(self.address.present(&error)),
+                Err(Fault::Refusal(error)) => return Err(error.within(&self.address)),
+                Err(Fault::Denial { said, cure }) => {
+                    let said = self.address.mask(said);
+                    return Err(error!(Store, "{}: refused ({said}); {cure}", self.address));
+                }
                 Err(Fault::Outage(cause)) => cause,
             };
             // A firewall may have dropped an idle connection, so a new one is always tried.
@@ -115,10 +119,22 @@ impl Connection {
                 _ => break cause,
             }
         };
-        let error = self.address.present(&error!(
-            Store,
-            "no answer ({cause}); check the URL, and that the server is up, then try again"
-        ));
+        let silent = |cause: &str| {
+            error!(
+                Store,
+                "no answer ({cause}); check the URL, and that the server is up, then try again"
+            )
+        };
+        let error = match cause {
+            Outage::Reported(said) => silent(&self.address.mask(said)),
+            Outage::TimedOut => silent("timed out; timeout_ms sets the limit"),
+            Outage::Locked => error!(
+                Store,
+                "timed out waiting for a lock on leaf_alloc, a rowstamp table or the sequence; \
+                 end the transaction that holds it, or raise timeout_ms"
+            ),
+        };
+        let error = error.within(&self.address);
         self.outage = Some((Instant::now(), error.clone()));
         Err(error)
     }

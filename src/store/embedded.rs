@@ -6,7 +6,7 @@ use std::path::Path;
 
 use sha2::{Digest, Sha256};
 
-use super::{Fault, Lease, Name, Outcome, Run, Sequence, Store, Wanted, unknown};
+use super::{Fault, Lease, Name, Outcome, RECOVERY, Run, Sequence, Store, Wanted, unknown};
 use crate::disk::{self, Disk, Format, Home, LockedFile, Record, SharedFile};
 use crate::error::error;
 
@@ -41,9 +41,32 @@ fn encode(name: &Name, Sequence { next, step, offset, block }: Sequence) -> [u64
 
 pub(super) struct Embedded {
     sequences: Home,
-    workers: Home,
-    /// By holder. The system frees these locks when the process ends, however it does.
-    held: HashMap<i64, LockedFile>,
+    workers: Vec<Home>,
+    /// By holder, one for each folder.
+    held: HashMap<i64, Vec<Claim>>,
+}
+
+/// A worker number in one folder.
+struct Claim {
+    /// The system frees it when the process ends, however it does.
+    _lock: LockedFile,
+    time: (Home, String),
+    /// What this holder last wrote. A lock's file can be deleted under it, so only this
+    /// shows that no one has taken the number since.
+    written_ms: i64,
+}
+
+impl Claim {
+    /// False if another holder has written, or the record was lost.
+    fn swap(&mut self, unix_ms: i64) -> Outcome<bool> {
+        let time = Open::new(WORKER, self.time.0.file(&self.time.1))?;
+        if time.number()? != self.written_ms {
+            return Ok(false);
+        }
+        time.save([unix_ms as u64])?;
+        self.written_ms = unix_ms;
+        Ok(true)
+    }
 }
 
 /// A record under its lock.
@@ -79,8 +102,8 @@ fn unusable(path: &str, fault: impl Into<disk::Fault>) -> Fault {
         ),
         disk::Fault::Corrupt => error!(
             Guarantee,
-            "{path} is damaged, and an older copy would repeat IDs; go on with a new sequence that \
-             starts above every ID given, or with another worker number"
+            "{path} is damaged, and an older copy would repeat IDs; for a worker, give another \
+             number; for a sequence, choose a new name, {RECOVERY}"
         ),
         disk::Fault::Newer(version) => {
             error!(Store, "{path} has format version {version}; upgrade rowstamp")
@@ -94,7 +117,7 @@ fn stem(name: &Name) -> String {
 }
 
 impl Embedded {
-    pub fn new(sequences: &Path, workers: Home) -> Self {
+    pub fn new(sequences: &Path, workers: Vec<Home>) -> Self {
         Self { sequences: Home::private(sequences), workers, held: HashMap::new() }
     }
 
@@ -113,8 +136,22 @@ impl Embedded {
         }
     }
 
-    fn time_of(&self, pool: &str, worker: u32) -> Outcome<Open<1>> {
-        Open::new(WORKER, self.workers.file(&format!("{pool}.{worker}.worker")))
+    /// The worker's lock in every folder, unless another process has one of them.
+    fn lock(&self, stem: &str) -> Outcome<Option<Vec<(&Home, LockedFile)>>> {
+        let mut locks: Vec<(&Home, LockedFile)> = Vec::new();
+        for home in &self.workers {
+            let real = |home: &Home| home.folder().canonicalize().ok();
+            // Two paths may lead to one folder.
+            if locks.iter().any(|(locked, _)| real(locked) == real(home)) {
+                continue;
+            }
+            let file = home.file(&format!("{stem}.lock"));
+            match file.try_hold().map_err(|cause| unusable(&file.name(), cause))? {
+                Some(lock) => locks.push((home, lock)),
+                None => return Ok(None),
+            }
+        }
+        Ok(Some(locks))
     }
 }
 
@@ -176,29 +213,37 @@ impl Store for Embedded {
 
     fn lease(&mut self, wanted: &Wanted) -> Outcome<Option<Lease>> {
         for worker in wanted.workers.clone() {
-            let file = self.workers.file(&format!("{}.{worker}.lock", wanted.pool));
-            if let Some(lock) = file.try_hold().map_err(|cause| unusable(&file.name(), cause))? {
-                let floor_ms = self.time_of(&wanted.pool, worker)?.number()?;
-                self.held.insert(wanted.holder, lock);
-                return Ok(wanted.granted(worker, floor_ms));
+            let stem = format!("{}.{worker}", wanted.pool);
+            let Some(locks) = self.lock(&stem)? else { continue };
+            let (mut claims, mut floor_ms) = (Vec::new(), 0);
+            for (home, _lock) in locks {
+                let name = format!("{stem}.worker");
+                let time = Open::new(WORKER, home.file(&name))?;
+                floor_ms = floor_ms.max(wanted.floor(time.number()?));
+                // The change shuts out every earlier holder.
+                let written_ms = floor_ms.saturating_add(1);
+                time.save([written_ms as u64])?;
+                claims.push(Claim { _lock, time: (home.clone(), name), written_ms });
             }
+            self.held.insert(wanted.holder, claims);
+            return Ok(wanted.granted(worker, floor_ms));
         }
         Ok(None)
     }
 
     fn renew(&mut self, lease: &Lease, until_ms: i64) -> Outcome<bool> {
-        if !self.held.contains_key(&lease.holder) {
-            return Ok(false);
+        let Some(claims) = self.held.get_mut(&lease.holder) else { return Ok(false) };
+        for claim in claims {
+            if !claim.swap(until_ms.max(claim.written_ms))? {
+                self.held.remove(&lease.holder);
+                return Ok(false);
+            }
         }
-        let time = self.time_of(&lease.pool, lease.worker)?;
-        let until_ms = until_ms.max(time.number()?);
-        time.save([until_ms as u64]).map(|()| true)
+        Ok(true)
     }
 
     fn release(&mut self, lease: &Lease, used_ms: i64) -> Outcome<()> {
-        match self.held.remove(&lease.holder) {
-            Some(_lock) => self.time_of(&lease.pool, lease.worker)?.save([used_ms as u64]),
-            None => Ok(()),
-        }
+        let mut claims = self.held.remove(&lease.holder).into_iter().flatten();
+        claims.try_for_each(|mut claim| claim.swap(used_ms).map(drop))
     }
 }

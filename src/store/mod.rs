@@ -69,6 +69,11 @@ pub struct Wanted {
 }
 
 impl Wanted {
+    /// A blank record may replace a lost one, whose holder goes on until its reserve runs out.
+    fn floor(&self, reserved_ms: i64) -> i64 {
+        if reserved_ms == 0 { self.horizon_ms } else { reserved_ms }
+    }
+
     fn granted(&self, worker: u32, floor_ms: i64) -> Option<Lease> {
         Some(Lease { pool: self.pool.clone(), worker, holder: self.holder, floor_ms })
     }
@@ -88,10 +93,26 @@ pub type Outcome<T> = Result<T, Fault>;
 #[derive(Debug)]
 pub enum Fault {
     /// No answer. A new connection may get one.
-    Outage(String),
+    Outage(Outage),
+    /// A refusal in the words of the server or its client library, which may hold the password.
+    Denial { said: String, cure: &'static str },
     /// An answer that asking again would not change.
     Refusal(Error),
 }
+
+#[derive(Debug)]
+pub enum Outage {
+    /// In the words of the server or its client library.
+    Reported(String),
+    TimedOut,
+    /// Another session holds a lock that the statement needs.
+    Locked,
+}
+
+/// How to go on once a sequence's state cannot be trusted. A running process has IDs in hand
+/// that are in no table yet.
+pub(crate) const RECOVERY: &str = "stop every writer first, then create a sequence that starts \
+    above every ID given (today's serials will restart)";
 
 impl From<Error> for Fault {
     fn from(error: Error) -> Self {
@@ -103,14 +124,30 @@ fn unknown(name: &Name) -> Fault {
     Fault::Refusal(error!(
         Store,
         "there is no sequence {name}; create it once, with rowstamp.create_sequence or `rowstamp \
-         sequence create`. If the store has lost it, start it above every ID that it gave"
+         sequence create`. If the store has lost it, {RECOVERY}"
     ))
 }
 
 #[cfg(any(feature = "redis", feature = "zookeeper", feature = "postgres", feature = "mysql"))]
 fn refused(cause: impl std::fmt::Display) -> Fault {
-    error!(Store, "the server refused ({cause}); check the URL, its login and that user's rights")
-        .into()
+    Fault::Denial {
+        said: cause.to_string(),
+        cure: "check the URL, its login and that user's rights",
+    }
+}
+
+/// A failed connection, which is an outage unless the certificate is at fault.
+#[cfg(any(feature = "redis", feature = "zookeeper", feature = "postgres", feature = "mysql"))]
+fn failed(cause: impl std::fmt::Display) -> Fault {
+    // The clients pass rustls's error on in wrappers of their own, some only as text.
+    match cause.to_string() {
+        said if said.contains("invalid peer certificate") => Fault::Denial {
+            said,
+            cure: "give ca= the PEM file of the authority that signed the server's certificate, \
+                   and use a host name that the certificate lists",
+        },
+        said => Fault::Outage(Outage::Reported(said)),
+    }
 }
 
 #[cfg(any(feature = "redis", feature = "postgres", feature = "mysql"))]

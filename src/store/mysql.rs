@@ -5,8 +5,8 @@ use mysql::prelude::Queryable;
 use mysql::{Conn, Error, OptsBuilder, Row, SslOpts};
 
 use super::address::Server;
-use super::sql::{Database, Sql, SqlFault, SqlOutcome, Value};
-use super::{Fault, Outcome, not_durable, refused};
+use super::sql::{Database, Sql, SqlFault, SqlOutcome, Value, unexpected};
+use super::{Fault, Outage, Outcome, failed, not_durable, refused};
 
 const OTHER_ENGINES: &str = "SELECT engine FROM information_schema.tables \
     WHERE table_schema = DATABASE() AND table_name = 'leaf_alloc' AND engine <> 'InnoDB'";
@@ -16,16 +16,15 @@ pub struct MySql(Conn);
 impl From<Error> for SqlFault {
     fn from(cause: Error) -> Self {
         let Error::MySqlError(answer) = cause else {
-            return Fault::Outage(cause.to_string()).into();
+            return failed(cause).into();
         };
         match answer.code {
             1146 => Self::NoTable,
             1062 => Self::Duplicate,
-            // Too many connections, a shutdown, a lock wait, a deadlock, a replica, a killed
+            1205 => Fault::Outage(Outage::Locked).into(),
+            // Too many connections, a shutdown, a deadlock, a replica, a killed
             // query or connection, or an idle one that was closed.
-            1040 | 1053 | 1205 | 1213 | 1290 | 1317 | 1927 | 4031 => {
-                Fault::Outage(answer.message).into()
-            }
+            1040 | 1053 | 1213 | 1290 | 1317 | 1927 | 4031 => failed(answer.message).into(),
             _ => refused(answer.message).into(),
         }
     }
@@ -35,6 +34,7 @@ pub fn connect(server: &Server) -> Outcome<Sql<MySql>> {
     let ((host, port), timeout) = (&server.hosts[0], Some(server.timeout));
     // The client would report a file that it cannot read as a failed connection.
     server.ca_pem()?;
+    let lock_wait = (server.timeout * 4 / 5).as_secs().max(1);
     let options = OptsBuilder::new()
         .ip_or_hostname(Some(host))
         .tcp_port(*port)
@@ -50,6 +50,8 @@ pub fn connect(server: &Server) -> Outcome<Sql<MySql>> {
         // Strict, or a counter that overflows would stick at its limit. UTC has no repeated hour.
         .init(vec![
             "SET NAMES utf8mb4, autocommit = 1, sql_mode = 'STRICT_ALL_TABLES', time_zone = '+00:00'",
+            // The server would go on waiting after the client had given up.
+            &format!("SET innodb_lock_wait_timeout = {lock_wait}, lock_wait_timeout = {lock_wait}"),
         ]);
     let mut database = MySql(Conn::new(options).map_err(SqlFault::from)?);
     if !server.allow_unsafe {
@@ -59,7 +61,7 @@ pub fn connect(server: &Server) -> Outcome<Sql<MySql>> {
             let found = format!("innodb_flush_log_at_trx_commit is {flush}");
             return Err(not_durable(found, "set it to 1"));
         }
-        if let Some(engine) = database.texts(OTHER_ENGINES)?.pop() {
+        if let Some(engine) = database.texts(OTHER_ENGINES, &[])?.pop() {
             return Err(not_durable(format!("leaf_alloc uses {engine}"), "move it to InnoDB"));
         }
     }
@@ -75,7 +77,7 @@ fn parameters(values: &[Value]) -> Vec<mysql::Value> {
 }
 
 fn cell<T: mysql::prelude::FromValue>(row: &Row, at: usize) -> Outcome<T> {
-    row.get_opt(at).and_then(Result::ok).ok_or_else(|| refused("a column has another type"))
+    row.get_opt(at).and_then(Result::ok).ok_or_else(|| unexpected("a column has another type"))
 }
 
 impl Database for MySql {
@@ -106,8 +108,8 @@ impl Database for MySql {
         self.0.exec(query, parameters(values))?.iter().map(read).collect()
     }
 
-    fn texts(&mut self, query: &str) -> SqlOutcome<Vec<String>> {
-        self.0.query(query)?.iter().map(|row| Ok(cell(row, 0)?)).collect()
+    fn texts(&mut self, query: &str, values: &[Value]) -> SqlOutcome<Vec<String>> {
+        self.0.exec(query, parameters(values))?.iter().map(|row| Ok(cell(row, 0)?)).collect()
     }
 
     fn add(
@@ -124,7 +126,7 @@ impl Database for MySql {
         }
         match i64::try_from(self.0.last_insert_id()) {
             Ok(sum @ 1..) => Ok(Some(sum)),
-            _ => Err(refused(format!("it did not report the new {column}")).into()),
+            _ => Err(unexpected(&format!("the server did not report the new {column}")).into()),
         }
     }
 }

@@ -13,7 +13,7 @@ use super::address::Server;
 use super::runtime::Runtime;
 use super::sequence::exhausted;
 use super::sql::{Database, Sql, SqlFault, SqlOutcome, Value};
-use super::{Fault, Name, Outcome, Run, Sequence, not_durable, refused};
+use super::{Fault, Name, Outage, Outcome, Run, Sequence, failed, not_durable, refused};
 use crate::error::error;
 
 /// Each ID of a native sequence is a `nextval`, and a statement must beat the time-out.
@@ -37,6 +37,10 @@ const DRAW_NATIVE: &str = "
             pg_sequence_last_value(seqrelid), seqstart::numeric - seqincrement), seqincrement))::int8) n)
     SELECT min(id), step, count(*) FROM drawn GROUP BY id - n * step, step ORDER BY 1";
 
+const UNLOGGED: &str = "
+    SELECT relname::text FROM pg_class WHERE relpersistence <> 'p' AND pg_table_is_visible(oid)
+    AND relname IN ('leaf_alloc', 'rowstamp_stride', 'rowstamp_day', 'rowstamp_worker')";
+
 pub struct Postgres {
     client: Client,
     runtime: Runtime,
@@ -46,17 +50,23 @@ impl From<Error> for SqlFault {
     fn from(cause: Error) -> Self {
         let Some(answer) = cause.as_db_error() else {
             let detail = cause.source().map(|source| format!(": {source}")).unwrap_or_default();
-            return Fault::Outage(format!("{cause}{detail}")).into();
+            if detail.ends_with("password missing") {
+                let wanted =
+                    error!(Store, "the server wants a login; write user:password@ in the URL");
+                return Fault::Refusal(wanted).into();
+            }
+            return failed(format!("{cause}{detail}")).into();
         };
         match answer.code().code() {
             "42P01" => Self::NoTable,
             "23505" | "42P07" | "42710" => Self::Duplicate,
+            "55P03" => Fault::Outage(Outage::Locked).into(),
             // A lost connection, a rollback, a lack of resources, a shutdown, or a standby.
             code if ["08", "40", "53", "57", "25006"]
                 .iter()
                 .any(|class| code.starts_with(class)) =>
             {
-                Fault::Outage(answer.message().into()).into()
+                failed(answer.message()).into()
             }
             _ => refused(answer.message()).into(),
         }
@@ -123,8 +133,21 @@ pub fn connect(server: &Server) -> Outcome<Sql<Postgres>> {
          WHEN 'off' THEN set_config('synchronous_commit', 'on', false) END",
         &[],
     )?;
-    if !server.allow_unsafe && database.texts("SELECT current_setting('fsync')")? != ["on"] {
-        return Err(not_durable("fsync is off", "turn it on"));
+    // The server gives up first, or it would go on waiting after the client had gone.
+    let tenths = |count| Value::Int(server.timeout.as_millis() as i64 * count / 10);
+    database.execute(
+        "SELECT set_config('lock_timeout', ?::text, false), \
+         set_config('statement_timeout', ?::text, false)",
+        &[tenths(8), tenths(9)],
+    )?;
+    if !server.allow_unsafe {
+        if database.texts("SELECT current_setting('fsync')", &[])? != ["on"] {
+            return Err(not_durable("fsync is off", "turn it on"));
+        }
+        if let Some(table) = database.texts(UNLOGGED, &[])?.pop() {
+            let cure = format!("run ALTER TABLE {table} SET LOGGED");
+            return Err(not_durable(format!("{table} is UNLOGGED"), &cure));
+        }
     }
     Ok(Sql { database, lease_ms: server.lease.as_millis() as i64 })
 }
@@ -175,8 +198,8 @@ impl Database for Postgres {
         self.rows(query, values)?.iter().map(read).collect()
     }
 
-    fn texts(&mut self, query: &str) -> SqlOutcome<Vec<String>> {
-        self.rows(query, &[])?.iter().map(|row| Ok(row.try_get(0).map_err(refused)?)).collect()
+    fn texts(&mut self, query: &str, values: &[Value]) -> SqlOutcome<Vec<String>> {
+        self.rows(query, values)?.iter().map(|row| Ok(row.try_get(0).map_err(refused)?)).collect()
     }
 
     fn add(
@@ -204,6 +227,12 @@ impl Database for Postgres {
                  CYCLE; alter it, or use another"
             ))),
         }
+    }
+
+    fn native_name(&mut self, handle: i64) -> Outcome<Option<String>> {
+        let query = "SELECT nspname || '.' || relname FROM pg_class c \
+            JOIN pg_namespace n ON n.oid = relnamespace WHERE c.oid = ?::oid";
+        Ok(self.texts(query, &[Value::Int(handle)])?.pop())
     }
 
     fn reserve_native(&mut self, name: &Name, handle: i64, count: u64) -> Outcome<Vec<Run>> {

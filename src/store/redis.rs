@@ -10,7 +10,8 @@ use redis::{
 use super::address::Server;
 use super::sequence::exhausted;
 use super::{
-    Fault, Lease, Name, Outcome, Run, Sequence, Store, Wanted, not_durable, refused, unknown,
+    Fault, Lease, Name, Outage, Outcome, RECOVERY, Run, Sequence, Store, Wanted, failed,
+    not_durable, refused, unknown,
 };
 use crate::error::error;
 
@@ -22,12 +23,13 @@ const ROLE: &str = "rowstamp:role";
 // Lua's numbers are floats, so counters and holders pass through these scripts as text.
 const CREATE: &str = "
     if redis.call('EXISTS', KEYS[1], KEYS[2]) > 0 then return 0 end
-    redis.call('HSET', KEYS[1], 'step', ARGV[2], 'offset', ARGV[3], 'block', ARGV[4])
+    redis.call('HSET', KEYS[1], 'step', ARGV[2], 'offset', ARGV[3], 'block', ARGV[4],
+        'stripe', ARGV[5], 'stripes', ARGV[6])
     redis.call('SET', KEYS[2], ARGV[1])
     return 1";
 const READ: &str = "
-    local fields = redis.call('HMGET', KEYS[1], 'step', 'offset', 'block')
-    return {redis.call('GET', KEYS[2]), fields[1], fields[2], fields[3]}";
+    local fields = redis.call('HMGET', KEYS[1], 'step', 'offset', 'block', 'stripe', 'stripes')
+    return {redis.call('GET', KEYS[2]), fields[1], fields[2], fields[3], fields[4], fields[5]}";
 // INCRBY alone would count a missing key as 0.
 const ADD: &str = "
     if redis.call('EXISTS', KEYS[1], KEYS[2]) < 2 then return false end
@@ -81,7 +83,8 @@ pub struct Redis {
 impl From<RedisError> for Fault {
     fn from(cause: RedisError) -> Self {
         match cause.is_io_error() || matches!(cause.code(), Some("LOADING" | "BUSY" | "READONLY")) {
-            true => Self::Outage(cause.to_string()),
+            true if cause.is_timeout() => Self::Outage(Outage::TimedOut),
+            true => failed(cause),
             false => refused(cause),
         }
     }
@@ -190,17 +193,50 @@ impl Redis {
     }
 
     fn read(&mut self, at: usize, name: &Name) -> Outcome<Sequence> {
+        let (host, listed) = (self.server.host(at), self.connections.len());
         match self.ask::<Vec<Option<i64>>>(at, &on_sequence(READ, name))?[..] {
-            [Some(last), Some(step), Some(offset), Some(block)] => {
+            [Some(last), Some(step), Some(offset), Some(block), Some(stripe), Some(stripes)] => {
+                if [stripe, stripes] != [at as i64 + 1, listed as i64] {
+                    return Err(Fault::Refusal(error!(
+                        Guarantee,
+                        "{host} holds stripe {stripe} of {stripes} of the sequence {name}, but is \
+                         host {} of {listed} in this URL; list the hosts that it was created on, \
+                         in that order. To change hosts, choose a new name, {RECOVERY}",
+                        at + 1
+                    )));
+                }
                 Ok(Sequence::stored(name, [last.saturating_add(1), step, offset, block])?)
             }
-            [None, None, None, None] => Err(unknown(name)),
+            [None, None, None, None, None, None] => match self.is_everywhere(name) {
+                Err(fault @ Fault::Refusal(_)) => Err(fault),
+                _ => Err(unknown(name)),
+            },
             _ => Err(Fault::Refusal(error!(
                 Store,
-                "a key of the sequence {name} is lost, and a fresh count would repeat IDs; create \
-                 a new sequence that starts above every ID that it gave"
+                "a key of the sequence {name} is lost on {host}, and a fresh count would repeat \
+                 IDs; choose a new name, {RECOVERY}"
             ))),
         }
+    }
+
+    /// False if no host has the sequence, and an error if only some do.
+    fn is_everywhere(&mut self, name: &Name) -> Outcome<bool> {
+        let (mut having, mut lacking) = (Vec::new(), Vec::new());
+        for at in self.stripes() {
+            let found: Vec<Option<String>> = self.ask(at, &on_sequence(READ, name))?;
+            let hosts = if found.iter().any(Option::is_some) { &mut having } else { &mut lacking };
+            hosts.push(self.server.host(at));
+        }
+        if having.is_empty() || lacking.is_empty() {
+            return Ok(lacking.is_empty());
+        }
+        Err(Fault::Refusal(error!(
+            Store,
+            "the sequence {name} is on {} but not on {}; list the hosts that it was created on. \
+             To change hosts, or if one has lost it, choose a new name, {RECOVERY}",
+            having.join(","),
+            lacking.join(",")
+        )))
     }
 
     /// Workers live on the first host, so every client must agree which that is.
@@ -228,15 +264,14 @@ impl Store for Redis {
     fn create(&mut self, name: &Name, sequence: Sequence) -> Outcome<bool> {
         let Sequence { next, step, offset, block } = sequence.or_block(Sequence::DEFAULT_BLOCK);
         // Every server must answer before any is written to.
-        for at in self.stripes() {
-            let found: Vec<Option<String>> = self.ask(at, &on_sequence(READ, name))?;
-            if found.iter().any(Option::is_some) {
-                return Ok(false);
-            }
+        if self.is_everywhere(name)? {
+            return Ok(false);
         }
-        let stride = step * self.connections.len() as i64;
+        let stripes = self.connections.len() as i64;
         for at in self.stripes() {
-            let fields = [next - 1, stride, offset + at as i64 * step, block];
+            let before = at as i64;
+            let fields =
+                [next - 1, step * stripes, offset + before * step, block, before + 1, stripes];
             if !self.ask::<bool>(at, on_sequence(CREATE, name).arg(&fields))? {
                 return Ok(false);
             }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{Fault, Outcome};
+use super::{Fault, Outage, Outcome};
 use crate::error::error;
 
 pub struct Runtime {
@@ -23,7 +23,7 @@ impl Runtime {
     pub fn run<F: Future>(&self, work: F) -> Outcome<F::Output> {
         let tokio = self.tokio.as_ref().expect("not dropped");
         let timed = tokio.block_on(async { tokio::time::timeout(self.timeout, work).await });
-        timed.map_err(|_| Fault::Outage(format!("timed out after {:?}", self.timeout)))
+        timed.map_err(|_| Fault::Outage(Outage::TimedOut))
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use super::RECOVERY;
 use crate::Result;
 use crate::error::error;
 
@@ -98,7 +99,7 @@ impl Sequence {
             false => Err(error!(
                 Store,
                 "the sequence {name} is damaged (next {next}, step {step}, offset {offset}, block \
-                 {block}); create another, starting above every ID that it gave"
+                 {block}); {RECOVERY}"
             )),
         }
     }

@@ -4,7 +4,7 @@
 
 use std::collections::HashMap;
 
-use super::{Fault, Lease, Name, Outcome, Run, Sequence, Store, Wanted, refused, unknown};
+use super::{Fault, Lease, Name, Outcome, Run, Sequence, Store, Wanted, unknown};
 use crate::error::error;
 
 const LEAF_ALLOC: &str = "leaf_alloc (biz_tag VARCHAR(128) NOT NULL PRIMARY KEY, \
@@ -43,11 +43,15 @@ impl From<Fault> for SqlFault {
 impl From<SqlFault> for Fault {
     fn from(fault: SqlFault) -> Self {
         match fault {
-            SqlFault::NoTable => refused("a table has gone"),
-            SqlFault::Duplicate => refused("a row is there already"),
+            SqlFault::NoTable => unexpected("a table has gone"),
+            SqlFault::Duplicate => unexpected("a row is there already"),
             SqlFault::Other(fault) => fault,
         }
     }
+}
+
+pub fn unexpected(found: &str) -> Fault {
+    error!(Store, "{found}; check that nothing else has changed the store's tables").into()
 }
 
 /// What differs between databases. Statements mark their parameters with `?`.
@@ -66,7 +70,7 @@ pub trait Database {
         values: &[Value],
     ) -> SqlOutcome<Vec<[i64; N]>>;
 
-    fn texts(&mut self, query: &str) -> SqlOutcome<Vec<String>>;
+    fn texts(&mut self, query: &str, values: &[Value]) -> SqlOutcome<Vec<String>>;
 
     /// Runs `UPDATE table SET column = column + ? rest`, and gives the sum if a row matched.
     fn add(
@@ -79,6 +83,11 @@ pub trait Database {
 
     /// The database's own sequence of that name, and its handle.
     fn native(&mut self, _name: &Name) -> Outcome<Option<(i64, Sequence)>> {
+        Ok(None)
+    }
+
+    /// With its schema.
+    fn native_name(&mut self, _handle: i64) -> Outcome<Option<String>> {
         Ok(None)
     }
 
@@ -131,8 +140,9 @@ impl<D: Database> Sql<D> {
         match (or_empty(self.database.numbers(query, &tag))?.pop(), self.database.native(name)?) {
             (Some([next, block]), None) => {
                 // Read second: it is committed with the tag, so it cannot be missed.
+                let spelling = self.spelling(name, None)?;
                 let query = "SELECT id_step, id_offset FROM rowstamp_stride WHERE biz_tag = ?";
-                let stride = or_empty(self.database.numbers(query, &tag))?.pop();
+                let stride = or_empty(self.database.numbers(query, &[Text(&spelling)]))?.pop();
                 let [step, offset] = stride.unwrap_or([1, 1]);
                 Ok((None, Sequence::stored(name, [next, step, offset, block])?))
             }
@@ -143,6 +153,17 @@ impl<D: Database> Sql<D> {
                 "{name} is both a tag in leaf_alloc and a sequence of the database; rename one"
             ))),
         }
+    }
+
+    /// The one name of a sequence that answers to several: with or without its schema, or in
+    /// any case where Leaf's table ignores that.
+    fn spelling(&mut self, name: &Name, handle: Option<i64>) -> Outcome<String> {
+        let query = "SELECT biz_tag FROM leaf_alloc WHERE biz_tag = ?";
+        let found = match handle {
+            Some(handle) => self.database.native_name(handle)?,
+            None => self.database.texts(query, &[Text(name.as_str())])?.pop(),
+        };
+        found.ok_or_else(|| unknown(name))
     }
 
     fn insert_sequence(&mut self, name: &Name, sequence: Sequence) -> Outcome<bool> {
@@ -188,7 +209,7 @@ impl<D: Database> Store for Sql<D> {
     }
 
     fn names(&mut self) -> Outcome<Vec<String>> {
-        or_empty(self.database.texts("SELECT biz_tag FROM leaf_alloc"))
+        or_empty(self.database.texts("SELECT biz_tag FROM leaf_alloc", &[]))
     }
 
     fn reserve(&mut self, name: &Name, count: u64) -> Outcome<Vec<Run>> {
@@ -210,8 +231,9 @@ impl<D: Database> Store for Sql<D> {
         count: u64,
         most: i64,
     ) -> Outcome<Option<Run>> {
-        let sequence = self.describe(name)?;
-        let key @ [tag, day] = [Text(name.as_str()), Int(day.into())];
+        let (handle, sequence) = self.find(name)?;
+        let spelling = self.spelling(name, handle)?;
+        let key @ [tag, day] = [Text(&spelling), Int(day.into())];
         let query = "SELECT used FROM rowstamp_day WHERE biz_tag = ? AND serial_day = ?";
         if or_empty(self.database.numbers::<1>(query, &key))?.is_empty() {
             self.ensure(DAYS)?;
@@ -232,7 +254,8 @@ impl<D: Database> Store for Sql<D> {
             "SELECT worker, reserved_ms, CASE WHEN {is_free} THEN 1 ELSE 0 END \
              FROM rowstamp_worker WHERE pool = ?"
         );
-        let insert = format!("INSERT INTO rowstamp_worker VALUES (?, ?, ?, {now} + ?, 0)");
+        let insert = format!("INSERT INTO rowstamp_worker VALUES (?, ?, ?, {now} + ?, ?)");
+        let blank_ms = wanted.floor(0);
         let take = format!(
             "UPDATE rowstamp_worker SET holder = ?, expires_ms = {now} + ? \
              WHERE pool = ? AND worker = ? AND reserved_ms = ? AND {is_free}"
@@ -243,8 +266,8 @@ impl<D: Database> Store for Sql<D> {
         for worker in wanted.workers.clone() {
             let number = Int(worker.into());
             match known.get(&worker.into()) {
-                None if self.insert(&insert, &[pool, number, holder, lasts])? => {
-                    return Ok(wanted.granted(worker, 0));
+                None if self.insert(&insert, &[pool, number, holder, lasts, Int(blank_ms)])? => {
+                    return Ok(wanted.granted(worker, blank_ms));
                 }
                 Some(&(floor_ms, true)) if floor_ms <= wanted.latest_ms => {
                     let values = [holder, lasts, pool, number, Int(floor_ms), holder];

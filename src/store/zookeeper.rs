@@ -11,7 +11,7 @@ use zookeeper_client::{
 use super::address::Server;
 use super::runtime::Runtime;
 use super::sequence::exhausted;
-use super::{Fault, Lease, Name, Outcome, Run, Sequence, Store, Wanted, refused, unknown};
+use super::{Fault, Lease, Name, Outcome, Run, Sequence, Store, Wanted, failed, refused, unknown};
 use crate::error::error;
 use crate::process::Incarnation;
 
@@ -55,7 +55,7 @@ impl From<Error> for Fault {
             AuthFailed | BadArguments(_) | InvalidAcl | NoAuth | NoNode | QuotaExceeded => {
                 refused(cause)
             }
-            _ => Self::Outage(cause.to_string()),
+            _ => failed(cause),
         }
     }
 }
@@ -248,7 +248,8 @@ impl Store for ZooKeeper {
                 continue;
             }
             // The write moves the version on, which shuts out every earlier holder.
-            let (floor_ms, version) = self.number(&time)?;
+            let (reserved_ms, version) = self.number(&time)?;
+            let floor_ms = wanted.floor(reserved_ms);
             if floor_ms <= wanted.latest_ms
                 && let Some(version) = self.swap(&time, floor_ms, version)?
             {

@@ -21,6 +21,19 @@ def freeze(monkeypatch):
     return lambda unix_ms: monkeypatch.setenv("ROWSTAMP_CLOCK", f"@{unix_ms}")
 
 
+@pytest.fixture
+def settle(freeze):
+    """Freezes the clock for a worker that is past its first second, which no holder uses."""
+
+    def settle(unix_ms, preset="twitter", **options):
+        freeze(unix_ms - 2000)
+        flakes(1, preset, **options)
+        _native.release_workers()
+        freeze(unix_ms)
+
+    return settle
+
+
 def flakes(rows, preset="twitter", **options):
     return rowstamp.snowflake_id(rows, preset, **options).to_pylist()
 
@@ -48,17 +61,17 @@ def test_what_is_no_snowflake_has_no_parts():
     assert unix_ms(last["time"]) == 1420070400000 + 2**42 - 1
 
 
-def test_the_reversed_variant_equals_its_published_java(freeze):
+def test_the_reversed_variant_equals_its_published_java(settle):
     rows = vectors("formats", format="snowflake_reversed")
-    freeze(rows[0]["input"]["unix_ms"])
+    settle(rows[0]["input"]["unix_ms"], "reversed", worker=7)
     ids = flakes(4096, "reversed", worker=7)
     assert [str(ids[row["input"]["sequence"]]) for row in rows] == [r["expect"]["id"] for r in rows]
     assert rowstamp.snowflake_parts(ids, "reversed").field("sequence").to_pylist() == [*range(4096)]
 
 
-def test_leaf_starts_each_millisecond_below_100_at_random(freeze):
+def test_leaf_starts_each_millisecond_below_100_at_random(settle):
     [row] = vectors("formats", format="leaf_snowflake")
-    freeze(row["input"]["unix_ms"])
+    settle(row["input"]["unix_ms"], "leaf", worker=1023)
     ids = flakes(100_000, "leaf", worker=1023)
     assert int(row["expect"]["id"]) in ids
     starts = {id >> 22: id & 4095 for id in reversed(ids)}.values()
@@ -66,10 +79,10 @@ def test_leaf_starts_each_millisecond_below_100_at_random(freeze):
     assert len(set(starts)) > 5
 
 
-def test_custom_widths_can_keep_snowflakes_json_safe(freeze):
-    freeze(FROZEN_MS)
-    preset = f"Twitter:epoch={FROZEN_MS - 5}:time_bits=41:worker_bits=4:sequence_bits=8"
-    expected = [(5 + n // 256) << 12 | 9 << 8 | n % 256 for n in range(600)]
+def test_custom_widths_can_keep_snowflakes_json_safe(settle):
+    preset = f"Twitter:epoch={FROZEN_MS - 5000}:time_bits=41:worker_bits=4:sequence_bits=8"
+    settle(FROZEN_MS, preset, worker=9)
+    expected = [(5000 + n // 256) << 12 | 9 << 8 | n % 256 for n in range(600)]
     assert flakes(600, preset, worker=9) == expected
 
 
@@ -79,7 +92,8 @@ def test_presets_with_one_layout_share_no_id(freeze):
     assert len({id for preset in presets for id in flakes(3000, preset)}) == 27_000
 
 
-def test_a_small_step_back_is_absorbed_and_a_large_one_changes_nothing(freeze):
+def test_a_small_step_back_is_absorbed_and_a_large_one_changes_nothing(freeze, settle):
+    settle(FROZEN_MS)
     ids = []
     for time in (FROZEN_MS, FROZEN_MS, FROZEN_MS - 1, FROZEN_MS - 4000, FROZEN_MS):
         freeze(time)
@@ -91,25 +105,26 @@ def test_a_small_step_back_is_absorbed_and_a_large_one_changes_nothing(freeze):
     assert ids + flakes(10) == list(range(ids[0], ids[0] + 60))
 
 
-def test_a_time_outside_the_layout_is_an_error_and_never_a_negative_id(freeze):
+def test_a_time_outside_the_layout_is_an_error_and_never_a_negative_id(freeze, settle):
     last = 1288834974657 + 2**41 - 1
     for time in (1288834974656, last + 1):
         freeze(time)
         with pytest.raises(GuaranteeError, match="holds only 2010-11-04"):
             flakes(1)
-    freeze(last)
+    settle(last, worker=1023)
     assert flakes(4096, worker=1023)[-1] == 2**63 - 1
     with pytest.raises(GuaranteeError, match="holds only"):
         flakes(1, worker=1023)
 
 
-def test_1100_leases_never_take_a_held_worker(home, freeze):
+def test_1100_leases_never_take_a_held_worker(home, freeze, settle):
     freeze(FROZEN_MS)
     # Workers are host-wide, whichever folder holds the sequences.
     other = (home / "other").as_uri()
     hold = "import rowstamp, sys; rowstamp.snowflake_id(1); print(flush=True); sys.stdin.read()"
     with subprocess.Popen([sys.executable, "-c", hold], stdin=-1, stdout=-1) as holder:
         holder.stdout.readline()
+        settle(FROZEN_MS, store=other)
         workers = set()
         for turn in range(1100):
             freeze(FROZEN_MS + turn)

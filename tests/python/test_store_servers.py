@@ -5,6 +5,7 @@ import stat
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
+import psycopg
 import pytest
 import rowstamp
 from rowstamp import GuaranteeError, StoreError, _native, create_sequence
@@ -104,13 +105,67 @@ def test_a_postgres_sequence_ends_at_its_maximum_and_one_that_cycles_is_refused(
         drawn(1, store, "round")
 
 
-def test_a_counter_that_goes_back_is_noticed(postgres):
+def test_a_counter_that_goes_back_is_noticed_on_every_retry(postgres):
     store = postgres.fresh_url()
     create_sequence("s", store=store)
     drawn(1, store)
     postgres.ask("UPDATE leaf_alloc SET max_id = 1", store)
+    for rows in (2000, 2000, 2000, 1):
+        with pytest.raises(GuaranteeError, match=r"gone back.*stop every writer first"):
+            drawn(rows, store)
     with pytest.raises(GuaranteeError, match="gone back"):
-        drawn(2000, store)
+        _native.reserve_range(store, "s", 1)
+
+
+def serials(store, *names):
+    return [int(rowstamp.serial_id(1, name, store=store)[0].as_py()[8:]) for name in names]
+
+
+def test_a_postgres_sequence_has_one_serial_with_or_without_its_schema(postgres, monkeypatch):
+    monkeypatch.setenv("ROWSTAMP_CLOCK", FROZEN)
+    store = postgres.fresh_url()
+    schema = postgres.ask("CREATE SEQUENCE s; SELECT current_schema", store)
+    assert serials(store, "s", f"{schema}.s", "s") == [1, 2, 3]
+
+
+def test_a_tag_in_a_table_that_ignores_case_has_one_serial_and_one_step(mysql, monkeypatch):
+    monkeypatch.setenv("ROWSTAMP_CLOCK", FROZEN)
+    store = mysql.fresh_url()
+    mysql.ask(LEAF_ALLOC, store)
+    create_sequence("odd", step=2, store=store)
+    assert serials(store, "odd", "ODD", "Odd") == [1, 3, 5]
+    assert drawn(2, store, "ODD") == [1, 3]
+
+
+def test_postgres_stops_waiting_for_a_locked_tag_when_the_client_does(postgres):
+    store = postgres.fresh_url()
+    create_sequence("s", store=store)
+    with psycopg.connect(store) as rival:
+        rival.execute("UPDATE leaf_alloc SET description = 'held'")
+        with pytest.raises(StoreError, match="waiting for a lock"):
+            drawn(1, f"{store}?timeout_ms=1000")
+        assert postgres.ask("SELECT count(*) FROM pg_locks WHERE NOT granted") == "0"
+
+
+def test_an_unlogged_leaf_table_is_refused(postgres):
+    store = postgres.fresh_url()
+    postgres.ask(LEAF_ALLOC.replace("TABLE", "UNLOGGED TABLE"), store)
+    with pytest.raises(GuaranteeError, match="leaf_alloc is UNLOGGED"):
+        drawn(1, store)
+
+
+def test_a_missing_postgres_password_is_named(postgres):
+    with pytest.raises(StoreError, match="wants a login"):
+        drawn(1, postgres.url.replace(f":{ESCAPED}", ""))
+
+
+def test_a_password_is_masked_only_in_the_servers_words(postgres):
+    postgres.ask("CREATE USER guessable PASSWORD 'rowstamp'")
+    server = f"postgresql://guessable:rowstamp@127.0.0.1:{postgres.port}"
+    with pytest.raises(StoreError, match=r"rowstamp\.create_sequence"):
+        drawn(1, f"{server}/postgres", "missing")
+    with pytest.raises(StoreError, match=r'database "\*\*\*" does not exist'):
+        drawn(1, f"{server}/rowstamp")
 
 
 def test_mysql_that_flushes_lazily_is_refused(mysql):
@@ -167,23 +222,41 @@ def test_redis_that_could_repeat_ids_is_refused_unless_allowed(settings, cause):
         assert drawn(1, f"{server.url}?allow_unsafe=true") == [1]
 
 
-def test_five_redis_servers_stripe_a_sequence_and_any_one_can_serve():
-    def url(servers):
-        return f"redis://:{ESCAPED}@" + ",".join(f"127.0.0.1:{one.port}" for one in servers)
+def url(servers):
+    return f"redis://:{ESCAPED}@" + ",".join(f"127.0.0.1:{one.port}" for one in servers)
 
+
+def test_redis_hosts_other_than_those_a_sequence_was_created_on_are_refused():
+    with Redis(*Redis.SAFE) as a, Redis(*Redis.SAFE) as b:
+        create_sequence("s", store=a.url)
+        with pytest.raises(StoreError, match=f"not on 127.0.0.1:{b.port}"):
+            create_sequence("s", store=url([a, b]))
+        # Whichever host this process starts on, one order reaches each.
+        for hosts in ([a, b], [b, a]):
+            with pytest.raises(rowstamp.RowstampError, match=f"1 of 1|not on 127.0.0.1:{b.port}"):
+                drawn(1, url(hosts))
+        create_sequence("s", store=b.url)
+        with pytest.raises(GuaranteeError, match="stripe 1 of 1"):
+            drawn(1, url([a, b]))
+        create_sequence("both", store=url([a, b]))
+        with pytest.raises(GuaranteeError, match="in that order"):
+            drawn(1, url([b, a]), "both")
+
+
+def test_five_redis_servers_stripe_a_sequence_and_any_one_can_serve():
     with ExitStack() as stack:
         servers = [stack.enter_context(Redis(*Redis.SAFE)) for _ in range(5)]
         create_sequence("s", block=3, store=url(servers))
-        firsts = [_native.reserve_range(one.url, "s", 2) for one in servers]
-        assert firsts == [(start, 5) for start in range(1, 6)]
+        stripes = [one.ask("HMGET", "rowstamp:sequence:s", "offset", "step") for one in servers]
+        assert stripes == [f"{offset}\n5" for offset in range(1, 6)]
         rowstamp.snowflake_id(1, store=url(servers))
         with pytest.raises(GuaranteeError, match="same URL"):
             rowstamp.snowflake_id(1, store=url(servers[::-1]))
         _native.release_workers()
-        ids = list(range(1, 11))
+        ids = []
         for server in servers:
             ids += drawn(100, url(servers))
             server.kill()
-        assert len(set(ids)) == 510
+        assert len(set(ids)) == 500
         with pytest.raises(StoreError, match="no answer"):
             drawn(10_000, url(servers))

@@ -285,6 +285,43 @@ def test_a_holder_paused_past_its_lease_gives_up_its_number(monkeypatch):
     assert min(ours) > max(before)
 
 
+@pytest.mark.parametrize("kind", ["embedded"])
+def test_processes_with_different_homes_share_the_workers_of_one_folder(
+    store, tmp_path, monkeypatch
+):
+    (tmp_path / "ids").mkdir()
+    (tmp_path / "link").symlink_to("ids")
+    monkeypatch.setenv("ROWSTAMP_STORE", (tmp_path / "ids").as_uri())
+    with other_process() as holder:
+        assert worker_of(holder.ask("snowflake_id(1)")) == 0
+        for worker, home in enumerate(["elsewhere", "link", "ids"], 1):
+            monkeypatch.setenv("ROWSTAMP_HOME", str(tmp_path / home))
+            assert worker_of(rowstamp.snowflake_id(1).to_pylist()) == worker
+
+
+@pytest.mark.parametrize(
+    ("kind", "lost"),
+    [("embedded", "*.lock"), ("embedded", "*"), ("postgres", None), ("mysql", None)],
+)
+def test_two_holders_repeat_nothing_when_a_workers_state_is_lost(
+    store, server, home, lost, monkeypatch
+):
+    monkeypatch.setenv("ROWSTAMP_CLOCK", FROZEN)
+    with other_process() as holder:
+        holder.ask("snowflake_id(1)")
+        # This process's clock is where the holder's IDs have reached, and so within its reserve.
+        monkeypatch.setenv("ROWSTAMP_CLOCK", f"@{FROZEN_MS + 1001}")
+        if server:
+            server.ask("DELETE FROM rowstamp_worker", store)
+        else:
+            for file in home.glob(lost):
+                file.unlink()
+        ours = rowstamp.snowflake_id(300_000).to_pylist()
+        theirs = holder.ask("snowflake_id(600_000)")
+    assert [worker_of(ids) for ids in (ours, theirs[:1], theirs[-1:])] == [0, 0, 1]
+    assert set(ours).isdisjoint(theirs)
+
+
 @on_servers
 def test_one_hosts_fast_clock_stops_no_other(store, monkeypatch):
     monkeypatch.setenv("ROWSTAMP_CLOCK", "3600000")
@@ -358,8 +395,9 @@ def test_a_server_that_hangs_is_given_up_on(store, server):
     create_sequence("s")
     server.process.send_signal(signal.SIGSTOP)
     try:
-        with pytest.raises(StoreError, match="no answer"):
+        with pytest.raises(StoreError, match="no answer") as caught:
             drawn(1, store=f"{store}?timeout_ms=200")
+        assert "os error" not in str(caught.value)
     finally:
         server.process.send_signal(signal.SIGCONT)
 
@@ -385,13 +423,14 @@ def test_no_error_shows_a_password(store, server):
 
 
 @on_servers
-def test_tls_trusts_only_the_given_authority(store, server, redis, mysql):
+def test_tls_trusts_only_the_given_authority(kind, store, server, redis, mysql):
     secure = store.replace(f":{server.port}", f":{server.tls_port}")
     create_sequence("s", store=f"{secure}?ca={server.folder}/ca.pem")
     assert drawn(2, store=f"{secure}?ca={server.folder}/ca.pem") == [1, 2]
     stranger = mysql if server is redis else redis
     for query in (f"ca={stranger.folder}/ca.pem", "tls=true"):
-        with pytest.raises(rowstamp.RowstampError):
+        # ZooKeeper's client does not say why it could not connect.
+        with pytest.raises(rowstamp.RowstampError, match=None if kind == "zookeeper" else "ca="):
             drawn(1, store=f"{secure}?timeout_ms=500&{query}")
 
 
