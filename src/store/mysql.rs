@@ -1,5 +1,8 @@
 //! MySQL and MariaDB: Leaf's table.
 
+use std::error::Error as _;
+use std::io;
+
 use mysql::consts::CapabilityFlags;
 use mysql::prelude::Queryable;
 use mysql::{Conn, Error, OptsBuilder, Row, SslOpts};
@@ -15,6 +18,16 @@ pub struct MySql(Conn);
 
 impl From<Error> for SqlFault {
     fn from(cause: Error) -> Self {
+        let io_cause = match &cause {
+            Error::IoError(cause) => Some(cause),
+            Error::CodecError(cause) => cause.source().and_then(|source| source.downcast_ref()),
+            _ => None,
+        };
+        if let Some(io::ErrorKind::WouldBlock | io::ErrorKind::TimedOut) =
+            io_cause.map(io::Error::kind)
+        {
+            return Fault::Outage(Outage::TimedOut).into();
+        }
         let Error::MySqlError(answer) = cause else {
             return failed(cause).into();
         };

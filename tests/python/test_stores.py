@@ -307,8 +307,9 @@ def test_two_holders_repeat_nothing_when_a_workers_state_is_lost(
     store, server, home, lost, monkeypatch
 ):
     monkeypatch.setenv("ROWSTAMP_CLOCK", FROZEN)
+    preset = "twitter:sequence_bits=4"
     with other_process() as holder:
-        holder.ask("snowflake_id(1)")
+        holder.ask(f"snowflake_id(1, {preset!r})")
         # This process's clock is where the holder's IDs have reached, and so within its reserve.
         monkeypatch.setenv("ROWSTAMP_CLOCK", f"@{FROZEN_MS + 1001}")
         if server:
@@ -316,9 +317,9 @@ def test_two_holders_repeat_nothing_when_a_workers_state_is_lost(
         else:
             for file in home.glob(lost):
                 file.unlink()
-        ours = rowstamp.snowflake_id(300_000).to_pylist()
-        theirs = holder.ask("snowflake_id(600_000)")
-    assert [worker_of(ids) for ids in (ours, theirs[:1], theirs[-1:])] == [0, 0, 1]
+        ours = rowstamp.snowflake_id(1200, preset).to_pylist()
+        theirs = holder.ask(f"snowflake_id(2400, {preset!r})")
+    assert [id >> 4 & 1023 for id in (ours[-1], theirs[0], theirs[-1])] == [0, 0, 1]
     assert set(ours).isdisjoint(theirs)
 
 
