@@ -10,7 +10,6 @@ from collections.abc import Callable
 from functools import partial
 
 import pyarrow as pa
-import quality
 from harness import Work, compare
 from pyspark.sql import Column, DataFrame, Observation, SparkSession
 from pyspark.sql import functions as F
@@ -68,22 +67,20 @@ def columns(spark: SparkSession) -> None:
     id_type = pa.struct({"base": pa.int32(), "i0": pa.int64(), "i1": pa.int64()})
     no_id = idle(pa.array([(1, 2, 3)], id_type), "base int, i0 long, i1 long")(dummy)
     targets = {nothing: 0.9}
-    with quality.peer(STRINGS) as theirs:
-        peers = {nothing: select(no_id), "`uuid()`": select(F.uuid())}
-        peers |= theirs("`unique_id`", "unique_id('p')", ROWS)
-        race("`unique_id()`", ROWS, select(rs.unique_id()), peers, targets)
+    built_in = {"`uuid()`": select(F.uuid())}
+    race(
+        "`unique_id()`", ROWS, select(rs.unique_id()), {nothing: select(no_id)} | built_in, targets
+    )
 
-        peers = {nothing: select(idle(pa.array(["x" * 28]), "string")(dummy))}
-        peers |= theirs("`id_base64(unique_id)`", "id_base64(unique_id('p'))", ROWS)
-        ours = select(rs.id_base64(rs.unique_id()))
-        race("`id_base64(unique_id())`", ROWS, ours, peers, dict.fromkeys(peers, 1.5) | targets)
+    peers = {nothing: select(idle(pa.array(["x" * 28]), "string")(dummy))} | built_in
+    race("`id_base64(unique_id())`", ROWS, select(rs.id_base64(rs.unique_id())), peers, targets)
 
-        half = ROWS // 2
-        peers = {
-            nothing: select(idle(pa.array([bytes(16)]), "binary")("a", "b"), half),
-            "`md5(concat_ws(…))`": select(F.md5(F.concat_ws("|", "a", "b")), half),
-        } | theirs("`field_based_id`", "field_based_id('p', 'MD5', a, b)", half)
-        race("`hash_key` of two strings", half, select(rs.hash_key("a", "b"), half), peers, targets)
+    half = ROWS // 2
+    peers = {
+        nothing: select(idle(pa.array([bytes(16)]), "binary")("a", "b"), half),
+        "`md5(concat_ws(…))`": select(F.md5(F.concat_ws("|", "a", "b")), half),
+    }
+    race("`hash_key` of two strings", half, select(rs.hash_key("a", "b"), half), peers, targets)
 
 
 def pinning(spark: SparkSession) -> None:

@@ -56,15 +56,24 @@ impl Base64 {
     /// The reverse of `encode`, if every one of the texts is as `encode` writes it. It
     /// overwrites their padding.
     pub fn decode(&self, texts: &mut [u8], values: &mut [u8]) -> bool {
-        let (width, stride) = (self.text_len(), self.stride());
+        // With the usual length a constant, the strided loops are unrolled.
+        match self.len {
+            20 => self.decode_by(20, texts, values),
+            len => self.decode_by(len, texts, values),
+        }
+    }
+
+    #[inline(always)]
+    fn decode_by(&self, len: usize, texts: &mut [u8], values: &mut [u8]) -> bool {
+        let (width, stride) = (len.div_ceil(3) * 4, len.next_multiple_of(3));
         let mut stray_bits = 0;
-        for from_end in 1..=stride - self.len {
+        for from_end in 1..=stride - len {
             for text in texts.chunks_exact_mut(width) {
                 stray_bits |= std::mem::replace(&mut text[width - from_end], b'A') ^ b'=';
             }
         }
         let decoded = self.engine.decode_slice(&texts, values) == Ok(values.len());
-        for filler in self.len..stride {
+        for filler in len..stride {
             values.chunks_exact(stride).for_each(|value| stray_bits |= value[filler]);
         }
         decoded && stray_bits == 0

@@ -183,6 +183,15 @@ impl IdsFromBytes {
 
     /// Adds the IDs in `bytes`, which lie `stride` apart.
     pub fn extend(&mut self, bytes: &[u8], stride: usize) {
+        // With the usual stride of base64 a constant, the loops lose their bounds checks.
+        match stride {
+            21 => self.extend_by(bytes, 21),
+            _ => self.extend_by(bytes, stride),
+        }
+    }
+
+    #[inline(always)]
+    fn extend_by(&mut self, bytes: &[u8], stride: usize) {
         fn field<const N: usize>(id: &[u8], at: usize) -> [u8; N] {
             *id[at..].first_chunk().expect("a stride holds a whole ID")
         }
