@@ -9,7 +9,15 @@ import typer
 from rowstamp import _native, create_sequence
 from rowstamp.cli.report import AsJson, print_facts, print_json
 
-app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Create and inspect sequences.")
+HELP = """Create and inspect sequences.
+
+\b
+Examples:
+  rowstamp sequence create orders --start 1000001
+  rowstamp sequence list --json
+"""
+
+app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help=HELP)
 
 Name: TypeAlias = Annotated[str, typer.Argument(help="The sequence's name.")]
 Store: TypeAlias = Annotated[
