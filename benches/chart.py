@@ -12,11 +12,17 @@ UUID, MD5 = "DataFusion `uuid()`", "DataFusion `md5(concat_ws(…))`"
 BARS = [
     ("DataFusion: unique_id / uuid", f"`unique_id()` | {UUID}"),
     ("the same, batches of 65,536", f"`unique_id()`, batches of 65,536 | {UUID}"),
+    ("the same, batches of 1,024", "`unique_id()`, batches of 1,024"),
     ("DataFusion: rng_id / uuid", f"`rng_id()` | {UUID}"),
     ("DataFusion: unique_id as base64 / uuid", f"`id_base64(unique_id())` | {UUID}"),
     ("DataFusion: hash_key / md5", f"`hash_key` of two strings of 8 to 16 bytes | {MD5}"),
+    (
+        "DataFusion: hash_key / binary digest",
+        "`hash_key` of two strings of 8 to 16 bytes | DataFusion `digest",
+    ),
     ("Polars: hash_key / polars-hash", "`hash_key` in Polars"),
     ("Spark: stamp(df) / uuid, both pinned", "`stamp(df)` | `uuid()`, pinned"),
+    ("the same, as base64", '`stamp(df, form="base64")`'),
     ("Spark: unique_id column / uuid", "`unique_id()` | `uuid()`"),
     ("Spark: hash_key column / md5", "`hash_key` of two strings | `md5"),
     ("DuckDB: hash_key / md5", "`hash_key` in DuckDB"),
@@ -28,7 +34,7 @@ def main() -> None:
     lines = (DOCS / "performance.md").read_text("utf-8").splitlines()
     rows = [next(line for line in lines if line.startswith(f"| {start}")) for _, start in BARS]
     ratios = [float(row.split(" | ")[4].partition("×")[0]) for row in rows]
-    figure, axes = plt.subplots(figsize=(8, 4.2), layout="constrained")
+    figure, axes = plt.subplots(figsize=(8, 5), layout="constrained")
     colours = ["tab:blue" if ratio >= 1 else "tab:red" for ratio in ratios]
     bars = axes.barh([label for label, _ in BARS], [r - 1 for r in ratios], left=1, color=colours)
     axes.bar_label(bars, [f"{ratio:.2g}×" for ratio in ratios], padding=3)

@@ -46,6 +46,17 @@ def generators(batch_rows: int) -> None:
     compare(f"`id_base64(unique_id())`{note}", ROWS, ours, peers, {peer: 3})
 
 
+def small_batches() -> None:
+    table = blank(ROWS, 1024)
+    peers = {"DataFusion `uuid()`": in_datafusion(table, "uuid()", is_uuid)}
+    compare(
+        "`unique_id()`, batches of 1,024",
+        ROWS,
+        in_datafusion(table, "unique_id()", is_unique_id),
+        peers,
+    )
+
+
 def decoding() -> None:
     table = repeated(pa.table({"text": rowstamp.id_base64(rowstamp.unique_id(1 << 17))}), ROWS)
     raw = base64.b64decode(table["text"][-1].as_py())
@@ -83,12 +94,20 @@ def in_polars(table: pa.Table, expected: str) -> Work:
 def keys(work: str, table: pa.Table, target: float) -> None:
     a, b = table["a"][-1].as_py(), table["b"][-1].as_py()
     key = hashlib.md5(f"{len(a)}:{a}{len(b)}:{b}".encode()).digest()
-    joined = hashlib.md5(f"{a}|{b}".encode()).hexdigest()
+    raw = hashlib.md5(f"{a}|{b}".encode()).digest()
+    joined = raw.hex()
     recipe = "md5(concat_ws('|', a, b))"
     peers = {
         "DataFusion `md5(concat_ws(…))`": in_datafusion(table, recipe, joined.__eq__),
         "DuckDB `md5(concat_ws(…))`": in_duckdb(table, recipe, joined.__eq__),
         "polars-hash `md5`": in_polars(table, joined),
+        # Like `hash_key`, these two write no hex.
+        "DataFusion `digest(…, 'md5')`": in_datafusion(
+            table, "digest(a || '|' || b, 'md5')", raw.__eq__
+        ),
+        "DuckDB `md5_number`": in_duckdb(
+            table, "md5_number(a || '|' || b)", int.from_bytes(raw, "little").__eq__
+        ),
     }
     ours = in_datafusion(table, "hash_key(a, b)", key.__eq__)
     compare(work, len(table), ours, peers, dict.fromkeys(peers, target))
@@ -98,6 +117,7 @@ def run() -> None:
     with one_core():
         generators(BATCH_ROWS)
         generators(8 * BATCH_ROWS)
+        small_batches()
         decoding()
         keys("`hash_key` of two strings of 8 to 16 bytes", two_strings(8, 16, ROWS // 2), 6)
         keys("`hash_key` of 1 KB rows", two_strings(450, 550, ROWS // 32), 4)

@@ -22,12 +22,10 @@ def stamp() -> Any:
     return ids[-1].as_py()
 
 
-def fill() -> Any:
-    """Three new buffers a batch, from an allocator that keeps its pages."""
+def fill(*sizes: int) -> Any:
+    """New buffers for each batch, from an allocator that keeps its pages."""
     for number in range(BATCHES):
-        columns = [
-            np.frombuffer(pa.allocate_buffer(BATCH * size), f"i{size}") for size in (4, 8, 8)
-        ]
+        columns = [np.frombuffer(pa.allocate_buffer(BATCH * size), f"i{size}") for size in sizes]
         for column in columns:
             column.fill(number)
     return columns[-1][-1]
@@ -49,7 +47,8 @@ def on_node(node: str, work: Work) -> Work:
 def run() -> None:
     kernel, node = Work(stamp, is_unique_id), "02:00:00:00:00:01"
     peers = {
-        "filling fresh buffers": Work(fill, lambda last: last == BATCHES - 1),
+        "filling fresh buffers": Work(lambda: fill(4, 8, 8), lambda last: last == BATCHES - 1),
+        "filling the one that differs": Work(lambda: fill(8), lambda last: last == BATCHES - 1),
         "no ledger": on_node("random", kernel),
     }
     targets = {"filling fresh buffers": 0.9, "no ledger": 0.95}

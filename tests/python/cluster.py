@@ -51,8 +51,9 @@ def hosts(stack, folder):
             stack.callback(ip, "netns", "delete", name)
     except (OSError, subprocess.CalledProcessError):
         warnings.warn("no network namespaces here: the hosts share loopback", stacklevel=1)
+        # Spark speculates only on another host, so each has an address of its own.
         return [
-            Host([], "127.0.0.1", own | {"ROWSTAMP_NODE": f"0a:00:00:00:00:0{n + 1}"})
+            Host([], f"127.0.0.{n + 1}", own | {"ROWSTAMP_NODE": f"0a:00:00:00:00:0{n + 1}"})
             for n, own in enumerate(settings)
         ]
     hub = ("-n", names[0])
