@@ -47,7 +47,7 @@ def executors():
 
 def attempts(name, mishap):
     """Every ID that any attempt saw, when partition 0's first attempt meets a mishap."""
-    log = folder / name
+    log, begun = folder / name, folder / f"{name}-begun"
     log.mkdir()
 
     def watch(batches):
@@ -56,7 +56,11 @@ def attempts(name, mishap):
         seen = [text for batch in batches for text in batch["id"].to_pylist()]
         (log / str(task.taskAttemptId())).write_text(" ".join(seen))
         if (task.partitionId(), task.attemptNumber()) == (0, 0):
+            begun.touch()
             mishap(log)
+        elif task.partitionId() == 0:
+            # A speculative attempt could otherwise end the job before the first has begun.
+            wait_until(begun.exists)
         yield from batches
 
     assert len(texts(stamped().mapInArrow(watch, "id string"))) == 200
@@ -68,8 +72,12 @@ def fail(_):
 
 
 def straggle(log):
+    wait_until(lambda: sum(path.stat().st_size > 0 for path in log.iterdir()) >= 3)
+
+
+def wait_until(condition):
     for _ in range(1200):
-        if len(os.listdir(log)) < 3:
+        if not condition():
             time.sleep(0.1)
 
 
