@@ -60,6 +60,11 @@ def split_for_engine(
     return spec, columns
 
 
+def quoted(name: str) -> str:
+    """A name as SQL text, with its case, dots and quotes kept."""
+    return '"' + name.replace('"', '""') + '"'
+
+
 def _plain(literal: object) -> object:
     """A literal in the form that the catalogue and every engine take."""
     if isinstance(literal, UUID):

@@ -1,7 +1,6 @@
 """A standalone Spark cluster from the pip distribution, on hosts that the test makes."""
 
 import os
-import socket
 import subprocess
 import time
 import warnings
@@ -10,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pyspark
+from servers import free_port
 from support import FROZEN_MS
 
 DRIVER_MAC = "0a:00:00:00:00:01"
@@ -81,11 +81,6 @@ def hosts(stack, folder):
         Host(["ip", "netns", "exec", name], f"10.77.0.{n + 1}", settings[n])
         for n, name in enumerate(names)
     ]
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
 
 
 @contextmanager

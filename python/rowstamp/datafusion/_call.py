@@ -8,7 +8,7 @@ from typing import TypeAlias
 from datafusion import Expr, ScalarUDF, SessionContext, lit
 
 from rowstamp import _native
-from rowstamp._catalogue import functions, split_for_engine
+from rowstamp._catalogue import functions, quoted, split_for_engine
 
 ColumnLike: TypeAlias = "Expr | str"
 Result: TypeAlias = Expr
@@ -38,11 +38,6 @@ def call(name: str, *arguments: object, **options: object) -> Expr:
     while spec.literals.get(len(expressions) - 1, "") is None:
         expressions.pop()
     return _udf(name, spec.options)(*expressions)
-
-
-def quoted(name: str) -> str:
-    """A name as SQL text, with its case, dots and quotes kept."""
-    return '"' + name.replace('"', '""') + '"'
 
 
 def _column(value: object) -> Expr:

@@ -14,7 +14,7 @@ from duckdb import (
 )
 
 from rowstamp import _native
-from rowstamp._catalogue import split_for_engine
+from rowstamp._catalogue import quoted, split_for_engine
 from rowstamp.arrow._stamp import is_id
 from rowstamp.duckdb._udf import declared_type, key_of
 
@@ -39,7 +39,7 @@ def call(name: str, *arguments: object, **options: object) -> Expression:
 def _as_struct(words: Expression, output: pa.DataType) -> Expression:
     """Through a lambda, so that a generator runs once and not once for each field."""
     fields = [
-        f"{_quoted(field.name)} := w[{at}]::{'INTEGER' if at == 1 else 'BIGINT'}"
+        f"{quoted(field.name)} := w[{at}]::{'INTEGER' if at == 1 else 'BIGINT'}"
         for at, field in enumerate(output, 1)
     ]
     build = (
@@ -54,8 +54,4 @@ def _as_struct(words: Expression, output: pa.DataType) -> Expression:
 def _column(value: Any) -> Expression:
     if isinstance(value, Expression):
         return value
-    return SQLExpression(_quoted(value)) if isinstance(value, str) else ConstantExpression(value)
-
-
-def _quoted(name: str) -> str:
-    return '"' + name.replace('"', '""') + '"'
+    return SQLExpression(quoted(value)) if isinstance(value, str) else ConstantExpression(value)
