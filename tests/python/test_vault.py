@@ -64,12 +64,14 @@ def test_a_call_with_no_columns_is_refused(engine, call):
     ("expression", "message"),
     [
         ("hash_diff('a', age, 'b')", "no value after it"),
-        ("hash_diff(_x, age)", "must be a literal"),
+        ("hash_diff(label, age)", "must be a literal"),
     ],
 )
 def test_a_malformed_hashdiff_is_refused_in_sql(sql_engine, expression, message):
+    # However an engine cuts these rows into batches, the label varies within each.
+    table = pa.table({"label": [f"person {n}" for n in range(100)], "age": range(100)})
     with pytest.raises(Exception, match=message):
-        sql_engine.sql(PEOPLE, expression)
+        sql_engine.sql(table, expression)
 
 
 def test_null_empty_text_and_null_markers_have_different_keys(engine):
