@@ -23,6 +23,7 @@ pub mod function;
 pub mod functions;
 
 mod column;
+mod cpu;
 mod entropy;
 mod error;
 mod process;

@@ -13,6 +13,7 @@ use arrow_schema::{DataType, Field, Fields};
 
 use super::layout::{self, value_type};
 use crate::Result;
+use crate::cpu;
 use crate::error::error;
 use crate::id::{MAX_WORDS, USUAL_WORDS, byte_len};
 
@@ -125,7 +126,7 @@ impl Ids {
     /// The `i1` of `rows`, if their IDs have 160 bits and differ only in the last 16.
     pub fn last_words_if_alike(&self, rows: Range<usize>) -> Option<&[i64]> {
         fn differences<T: Copy + Default + BitOr<Output = T> + BitXor<Output = T>>(all: &[T]) -> T {
-            all.iter().fold(T::default(), |bits, &one| bits | (one ^ all[0]))
+            cpu::widest(|| all.iter().fold(T::default(), |bits, &one| bits | (one ^ all[0])))
         }
         let [i0, i1] = &self.words[..] else { return None };
         let alike = differences(&i1[rows.clone()]) >> 16 == 0

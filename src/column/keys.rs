@@ -5,12 +5,12 @@ use arrow_buffer::{BooleanBufferBuilder, NullBuffer};
 
 use super::pieces::Pieces;
 use super::{Bytes, TILE, key_text};
-use crate::Result;
-use crate::md5::Messages;
+use crate::md5::{Messages, Slots, Tier};
 use crate::vault::digest::Digest;
 use crate::vault::encode::{self, Name};
 use crate::vault::join::{Blank, Join};
 use crate::vault::profile::Profile;
+use crate::{Result, cpu};
 
 /// One of the columns of a key.
 pub struct Part {
@@ -41,7 +41,7 @@ pub fn digests(
             }
             Ok(())
         }),
-        None => rows.digests(render, |texts, row, message| {
+        None => rows.digests_with(render, short_keys, |texts, row, message| {
             for text in texts {
                 encode::piece(text.get(row), message);
             }
@@ -49,6 +49,29 @@ pub fn digests(
         }),
     };
     Ok((digests?, None))
+}
+
+/// Appends the MD5 keys of a tile's rows until some are too long for a slot, and gives their count.
+fn short_keys(texts: &[Pieces], rows: usize, digests: &mut Vec<u8>) -> usize {
+    let mut slots = Slots::default();
+    for first in (0..rows).step_by(Slots::COUNT) {
+        let count = Slots::COUNT.min(rows - first);
+        for &text in texts {
+            let rows = slots.first(count).iter_mut().zip(first..);
+            cpu::widest(
+                #[inline(always)]
+                move || {
+                    for (slot, row) in rows {
+                        encode::in_slot(text.get(row), slot);
+                    }
+                },
+            );
+        }
+        if !slots.drain(count, Tier::best(), digests) {
+            return first;
+        }
+    }
+    rows
 }
 
 fn joined(
@@ -82,13 +105,25 @@ impl Rows<'_> {
     pub fn digests(
         &self,
         render: impl Fn(&dyn Array) -> Result<Bytes>,
+        write: impl FnMut(&[Pieces], usize, &mut Messages) -> Result<()>,
+    ) -> Result<Vec<u8>> {
+        self.digests_with(render, |_, _, _| 0, write)
+    }
+
+    /// Under MD5, `short_cut` may first digest some of a tile's leading rows, and say how many.
+    #[inline]
+    fn digests_with(
+        &self,
+        render: impl Fn(&dyn Array) -> Result<Bytes>,
+        short_cut: impl Fn(&[Pieces], usize, &mut Vec<u8>) -> usize,
         mut write: impl FnMut(&[Pieces], usize, &mut Messages) -> Result<()>,
     ) -> Result<Vec<u8>> {
         let rows = self.columns[0].len();
         let mut digests = Vec::with_capacity(rows * self.digest.byte_len());
         let mut messages = Messages::default();
         // The texts of a wide table's tile must fit the cache together.
-        let step = (8 * TILE / self.parts.len()).clamp(TILE / 4, TILE);
+        let step =
+            (8 * TILE / self.parts.len()).clamp(TILE / 4, TILE).next_multiple_of(Slots::COUNT);
         for start in (0..rows).step_by(step) {
             let tile = start..rows.min(start + step);
             let render = |part: &Part| {
@@ -97,15 +132,19 @@ impl Rows<'_> {
             };
             let texts = self.parts.iter().map(render).collect::<Result<Vec<_>>>()?;
             let texts: Vec<Pieces> = texts.iter().map(Pieces::new).collect();
-            for row in 0..tile.len() {
+            let done = match self.digest == Digest::Md5 {
+                true => short_cut(&texts, tile.len(), &mut digests),
+                false => 0,
+            };
+            for row in done..tile.len() {
                 write(&texts, row, &mut messages)?;
                 messages.end();
                 if messages.is_full() {
                     self.digest.drain(&mut messages, &mut digests);
                 }
             }
+            self.digest.drain(&mut messages, &mut digests);
         }
-        self.digest.drain(&mut messages, &mut digests);
         Ok(digests)
     }
 }

@@ -3,8 +3,10 @@
 mod rounds;
 mod schedule;
 mod simd;
+mod slots;
 
 pub use simd::Tier;
+pub use slots::{Slot, Slots};
 
 const BLOCK: usize = 64;
 
@@ -90,15 +92,27 @@ impl Messages {
 
     /// Appends the 16-byte digest of each ended message.
     pub fn digest(&self, tier: Tier, digests: &mut Vec<u8>) {
-        let from = digests.len();
-        digests.resize(from + 16 * self.ended.len(), 0);
-        tier.digest(self, digests[from..].as_chunks_mut().0);
+        tier.digest(Work::Messages(self), room_for(self.ended.len(), digests));
     }
 
     #[cold]
     fn grow(&mut self) {
         self.bytes.resize(self.cursor + (8 << 10), 0);
     }
+}
+
+/// What a tier can digest.
+#[derive(Clone, Copy)]
+enum Work<'a> {
+    Messages(&'a Messages),
+    /// Enough to fill the last lanes, and so maybe more than there are digests to make.
+    Slots(&'a [Slot]),
+}
+
+fn room_for(count: usize, digests: &mut Vec<u8>) -> &mut [[u8; 16]] {
+    let from = digests.len();
+    digests.resize(from + 16 * count, 0);
+    digests[from..].as_chunks_mut().0
 }
 
 /// The blocks of a message with its padding: a 0x80 byte, zeros, and a 64-bit length.

@@ -5,21 +5,20 @@ use super::BLOCK;
 /// A multiple of the lanes that any tier runs at once.
 pub const MAX_LANES: usize = 48;
 
-pub const INITIAL: [u32; 4] = [0x6745_2301, 0xefcd_ab89, 0x98ba_dcfe, 0x1032_5476];
+/// A lane's four words, little-endian. After a message's last block, they are its digest.
+pub type State = [u8; 16];
 
-/// The four words of every lane's state, a word to a row.
-pub type States = [[u32; MAX_LANES]; 4];
+pub const INITIAL: State = 0x1032_5476_98ba_dcfe_efcd_ab89_6745_2301_u128.to_le_bytes();
 
 /// `LANES` 32-bit words that are computed on together.
 pub trait Vector: Copy {
     const LANES: usize;
 
     fn splat(word: u32) -> Self;
-    /// From the first `LANES` words.
-    fn load(words: &[u32]) -> Self;
-    fn store(self, words: &mut [u32]);
-    /// The 16 words of a block in each lane: `block(lane)`, transposed.
-    fn transpose<'a>(block: impl Fn(usize) -> &'a [u8; BLOCK]) -> [Self; 16];
+    /// The four words of `bytes(lane)` in each lane.
+    fn transpose<'a>(bytes: impl Fn(usize) -> &'a [u8; 16]) -> [Self; 4];
+    /// The reverse, into the first `LANES` of `bytes`.
+    fn untranspose(words: [Self; 4], bytes: &mut [[u8; 16]]);
 
     fn add(self, other: Self) -> Self;
     fn and(self, other: Self) -> Self;
@@ -37,17 +36,13 @@ impl Vector for u32 {
         word
     }
     #[inline(always)]
-    fn load(words: &[u32]) -> Self {
-        words[0]
-    }
-    #[inline(always)]
-    fn store(self, words: &mut [u32]) {
-        words[0] = self;
-    }
-    #[inline(always)]
-    fn transpose<'a>(block: impl Fn(usize) -> &'a [u8; BLOCK]) -> [Self; 16] {
-        let words = block(0).as_chunks::<4>().0;
+    fn transpose<'a>(bytes: impl Fn(usize) -> &'a [u8; 16]) -> [Self; 4] {
+        let words = bytes(0).as_chunks::<4>().0;
         std::array::from_fn(|i| u32::from_le_bytes(words[i]))
+    }
+    #[inline(always)]
+    fn untranspose(words: [Self; 4], bytes: &mut [[u8; 16]]) {
+        bytes[0].copy_from_slice(words.map(u32::to_le_bytes).as_flattened());
     }
     #[inline(always)]
     fn add(self, other: Self) -> Self {
@@ -84,57 +79,78 @@ const SINES: [u32; 64] = [
     0x6fa87e4f, 0xfe2ce6e0, 0xa3014314, 0x4e0811a1, 0xf7537e82, 0xbd3af235, 0x2ad7d2bb, 0xeb86d391,
 ];
 
-/// Mixes one block into the first `GROUPS × V::LANES` lanes.
+/// The states of `GROUPS × V::LANES` lanes, as vectors.
+#[inline(always)]
+pub fn load<'a, V: Vector, const GROUPS: usize>(
+    state: impl Fn(usize) -> &'a State,
+) -> [[V; 4]; GROUPS] {
+    let mut vectors = [[V::splat(0); 4]; GROUPS];
+    for (group, words) in vectors.iter_mut().enumerate() {
+        *words = V::transpose(|lane| state(group * V::LANES + lane));
+    }
+    vectors
+}
+
+/// The reverse of `load`.
+#[inline(always)]
+pub fn store<V: Vector, const GROUPS: usize>(vectors: [[V; 4]; GROUPS], states: &mut [State]) {
+    for group in 0..GROUPS {
+        V::untranspose(vectors[group], &mut states[group * V::LANES..]);
+    }
+}
+
+/// Mixes one block into each of `GROUPS × V::LANES` lanes. `words` is scratch space.
 ///
 /// Each step waits for the one before, so several groups of vectors take turns to keep
 /// the CPU's units busy. Everything is inlined, so that it is compiled with the features
 /// of the tier that calls it.
 #[inline(always)]
 pub fn compress<'a, V: Vector, const GROUPS: usize>(
-    states: &mut States,
+    before: [[V; 4]; GROUPS],
+    words: &mut [[V; 16]; GROUPS],
     block: impl Fn(usize) -> &'a [u8; BLOCK],
-) {
-    let mut words = [[V::splat(0); 16]; GROUPS];
-    let mut state = [[V::splat(0); 4]; GROUPS];
-    for group in 0..GROUPS {
-        let first = group * V::LANES;
-        words[group] = V::transpose(|lane| block(first + lane));
-        for word in 0..4 {
-            state[group][word] = V::load(&states[word][first..]);
+) -> [[V; 4]; GROUPS] {
+    for (group, words) in words.iter_mut().enumerate() {
+        for (quarter, words) in words.as_chunks_mut().0.iter_mut().enumerate() {
+            *words = V::transpose(|lane| &block(group * V::LANES + lane).as_chunks().0[quarter]);
         }
     }
 
-    macro_rules! steps {
-        ($($first:literal)*: $rotations:tt) => { $(steps!(@four $first $rotations);)* };
-        (@four $first:literal [$r0:literal $r1:literal $r2:literal $r3:literal]) => {
-            step::<V, GROUPS, $r0, { 32 - $r0 }>($first, &mut state, &words);
-            step::<V, GROUPS, $r1, { 32 - $r1 }>($first + 1, &mut state, &words);
-            step::<V, GROUPS, $r2, { 32 - $r2 }>($first + 2, &mut state, &words);
-            step::<V, GROUPS, $r3, { 32 - $r3 }>($first + 3, &mut state, &words);
+    let mut state = before;
+    // Each round stays a loop. Given all 64 steps in a line, LLVM runs one group after another.
+    macro_rules! round {
+        ($round:literal: $r0:literal $r1:literal $r2:literal $r3:literal) => {
+            for four in 4 * $round..4 * $round + 4 {
+                let first = 4 * four;
+                step::<V, GROUPS, $round, $r0, { 32 - $r0 }>(first, &mut state, words);
+                step::<V, GROUPS, $round, $r1, { 32 - $r1 }>(first + 1, &mut state, words);
+                step::<V, GROUPS, $round, $r2, { 32 - $r2 }>(first + 2, &mut state, words);
+                step::<V, GROUPS, $round, $r3, { 32 - $r3 }>(first + 3, &mut state, words);
+            }
         };
     }
-    steps!(0 4 8 12: [7 12 17 22]);
-    steps!(16 20 24 28: [5 9 14 20]);
-    steps!(32 36 40 44: [4 11 16 23]);
-    steps!(48 52 56 60: [6 10 15 21]);
+    round!(0: 7 12 17 22);
+    round!(1: 5 9 14 20);
+    round!(2: 4 11 16 23);
+    round!(3: 6 10 15 21);
 
-    for (group, mixed) in state.iter().enumerate() {
+    for group in 0..GROUPS {
         for word in 0..4 {
-            let lanes = &mut states[word][group * V::LANES..];
-            V::load(lanes).add(mixed[word]).store(lanes);
+            state[group][word] = state[group][word].add(before[group][word]);
         }
     }
+    state
 }
 
 #[inline(always)]
-fn step<V: Vector, const GROUPS: usize, const LEFT: i32, const RIGHT: i32>(
+fn step<V: Vector, const GROUPS: usize, const ROUND: usize, const LEFT: i32, const RIGHT: i32>(
     step: usize,
     state: &mut [[V; 4]; GROUPS],
     words: &[[V; 16]; GROUPS],
 ) {
     for group in 0..GROUPS {
         let [a, b, c, d] = state[group];
-        let (mixed, word) = match step / 16 {
+        let (mixed, word) = match ROUND {
             0 => (c.xor(d).and(b).xor(d), step),
             1 => (b.xor(c).and(d).xor(c), 5 * step + 1),
             2 => (c.xor(d).xor(b), 3 * step + 5),

@@ -1,6 +1,6 @@
 //! The vector types, and the choice among them at run time. All of MD5's `unsafe` is here.
 
-use super::{Messages, schedule};
+use super::{Work, schedule};
 
 /// A way to run MD5 that this CPU is known to have.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -34,15 +34,15 @@ impl Tier {
         format!("{:?}", self.0).to_lowercase()
     }
 
-    pub(super) fn digest(self, messages: &Messages, digests: &mut [[u8; 16]]) {
+    pub(super) fn digest(self, work: Work, digests: &mut [[u8; 16]]) {
         match self.0 {
-            Kind::Portable => schedule::digest::<u32, 2>(messages, digests),
+            Kind::Portable => schedule::digest::<u32, 2>(work, digests),
             // SAFETY: only `best` makes this tier, and only on a CPU with AVX2.
             #[cfg(target_arch = "x86_64")]
-            Kind::Avx2 => unsafe { avx2::digest(messages, digests) },
+            Kind::Avx2 => unsafe { avx2::digest(work, digests) },
             // SAFETY: only `best` makes this tier, and only on a CPU with NEON.
             #[cfg(all(target_arch = "aarch64", target_endian = "little"))]
-            Kind::Neon => unsafe { neon::digest(messages, digests) },
+            Kind::Neon => unsafe { neon::digest(work, digests) },
         }
     }
 }
@@ -64,16 +64,32 @@ mod avx2 {
     use std::arch::x86_64::*;
 
     use crate::md5::rounds::Vector;
-    use crate::md5::{BLOCK, Messages, schedule};
+    use crate::md5::{Work, schedule};
 
     #[target_feature(enable = "avx2")]
-    pub fn digest(messages: &Messages, digests: &mut [[u8; 16]]) {
-        schedule::digest::<Avx2, 3>(messages, digests);
+    pub fn digest(work: Work, digests: &mut [[u8; 16]]) {
+        schedule::digest::<Avx2, 3>(work, digests);
     }
 
     /// Used only under `digest`, so its methods run only on a CPU with AVX2.
     #[derive(Clone, Copy)]
     struct Avx2(__m256i);
+
+    /// Transposes 4 × 4 words in the low halves, which hold lanes 0 to 3, and in the high ones.
+    #[inline(always)]
+    fn turn([Avx2(r0), Avx2(r1), Avx2(r2), Avx2(r3)]: [Avx2; 4]) -> [Avx2; 4] {
+        // SAFETY: see the type.
+        unsafe {
+            let low = (_mm256_unpacklo_epi32(r0, r1), _mm256_unpacklo_epi32(r2, r3));
+            let high = (_mm256_unpackhi_epi32(r0, r1), _mm256_unpackhi_epi32(r2, r3));
+            [
+                Avx2(_mm256_unpacklo_epi64(low.0, low.1)),
+                Avx2(_mm256_unpackhi_epi64(low.0, low.1)),
+                Avx2(_mm256_unpacklo_epi64(high.0, high.1)),
+                Avx2(_mm256_unpackhi_epi64(high.0, high.1)),
+            ]
+        }
+    }
 
     impl Vector for Avx2 {
         const LANES: usize = 8;
@@ -88,39 +104,28 @@ mod avx2 {
         }
 
         #[inline(always)]
-        fn load(words: &[u32]) -> Self {
-            // SAFETY: see the type; the slice is as long as the load, which may be unaligned.
-            Self(unsafe { _mm256_loadu_si256(words[..8].as_ptr().cast()) })
+        fn transpose<'a>(bytes: impl Fn(usize) -> &'a [u8; 16]) -> [Self; 4] {
+            let at = |lane| bytes(lane).as_ptr().cast();
+            // SAFETY: see the type; each load reads two arrays of 16 bytes.
+            turn(unsafe {
+                [
+                    Self(_mm256_loadu2_m128i(at(4), at(0))),
+                    Self(_mm256_loadu2_m128i(at(5), at(1))),
+                    Self(_mm256_loadu2_m128i(at(6), at(2))),
+                    Self(_mm256_loadu2_m128i(at(7), at(3))),
+                ]
+            })
         }
 
         #[inline(always)]
-        fn store(self, words: &mut [u32]) {
-            // SAFETY: as for `load`.
-            unsafe { _mm256_storeu_si256(words[..8].as_mut_ptr().cast(), self.0) }
-        }
-
-        #[inline(always)]
-        fn transpose<'a>(block: impl Fn(usize) -> &'a [u8; BLOCK]) -> [Self; 16] {
-            let mut words = [Self::splat(0); 16];
-            for quarter in 0..4 {
-                let at = |lane: usize| block(lane)[16 * quarter..][..16].as_ptr().cast();
-                // SAFETY: see the type; each load reads the 16 bytes that `at` has sliced.
+        fn untranspose(words: [Self; 4], bytes: &mut [[u8; 16]]) {
+            let (low, high) = bytes[..8].split_at_mut(4);
+            for ((row, low), high) in turn(words).into_iter().zip(low).zip(high) {
+                // SAFETY: see the type; the store writes two arrays of 16 bytes.
                 unsafe {
-                    // Lanes 0 to 3 fill the low halves and lanes 4 to 7 the high ones, so
-                    // what is left is a 4 × 4 transposition within each half.
-                    let r0 = _mm256_loadu2_m128i(at(4), at(0));
-                    let r1 = _mm256_loadu2_m128i(at(5), at(1));
-                    let r2 = _mm256_loadu2_m128i(at(6), at(2));
-                    let r3 = _mm256_loadu2_m128i(at(7), at(3));
-                    let low = (_mm256_unpacklo_epi32(r0, r1), _mm256_unpacklo_epi32(r2, r3));
-                    let high = (_mm256_unpackhi_epi32(r0, r1), _mm256_unpackhi_epi32(r2, r3));
-                    words[4 * quarter] = Self(_mm256_unpacklo_epi64(low.0, low.1));
-                    words[4 * quarter + 1] = Self(_mm256_unpackhi_epi64(low.0, low.1));
-                    words[4 * quarter + 2] = Self(_mm256_unpacklo_epi64(high.0, high.1));
-                    words[4 * quarter + 3] = Self(_mm256_unpackhi_epi64(high.0, high.1));
+                    _mm256_storeu2_m128i(high.as_mut_ptr().cast(), low.as_mut_ptr().cast(), row.0)
                 }
             }
-            words
         }
 
         #[inline(always)]
@@ -138,16 +143,32 @@ mod neon {
     use std::arch::aarch64::*;
 
     use crate::md5::rounds::Vector;
-    use crate::md5::{BLOCK, Messages, schedule};
+    use crate::md5::{Work, schedule};
 
     #[target_feature(enable = "neon")]
-    pub fn digest(messages: &Messages, digests: &mut [[u8; 16]]) {
-        schedule::digest::<Neon, 4>(messages, digests);
+    pub fn digest(work: Work, digests: &mut [[u8; 16]]) {
+        schedule::digest::<Neon, 4>(work, digests);
     }
 
     /// Used only under `digest`, so its methods run only on a CPU with NEON.
     #[derive(Clone, Copy)]
     struct Neon(uint32x4_t);
+
+    /// Transposes 4 × 4 words.
+    #[inline(always)]
+    fn turn([Neon(r0), Neon(r1), Neon(r2), Neon(r3)]: [Neon; 4]) -> [Neon; 4] {
+        // SAFETY: see the type.
+        unsafe {
+            let low = (vzip1q_u32(r0, r2), vzip1q_u32(r1, r3));
+            let high = (vzip2q_u32(r0, r2), vzip2q_u32(r1, r3));
+            [
+                Neon(vzip1q_u32(low.0, low.1)),
+                Neon(vzip2q_u32(low.0, low.1)),
+                Neon(vzip1q_u32(high.0, high.1)),
+                Neon(vzip2q_u32(high.0, high.1)),
+            ]
+        }
+    }
 
     impl Vector for Neon {
         const LANES: usize = 4;
@@ -161,37 +182,18 @@ mod neon {
         }
 
         #[inline(always)]
-        fn load(words: &[u32]) -> Self {
-            // SAFETY: see the type; the slice is as long as the load.
-            Self(unsafe { vld1q_u32(words[..4].as_ptr()) })
+        fn transpose<'a>(bytes: impl Fn(usize) -> &'a [u8; 16]) -> [Self; 4] {
+            // SAFETY: see the type; the load reads an array of 16 bytes.
+            let row = |lane| Self(unsafe { vreinterpretq_u32_u8(vld1q_u8(bytes(lane).as_ptr())) });
+            turn([row(0), row(1), row(2), row(3)])
         }
 
         #[inline(always)]
-        fn store(self, words: &mut [u32]) {
-            // SAFETY: as for `load`.
-            unsafe { vst1q_u32(words[..4].as_mut_ptr(), self.0) }
-        }
-
-        #[inline(always)]
-        fn transpose<'a>(block: impl Fn(usize) -> &'a [u8; BLOCK]) -> [Self; 16] {
-            let mut words = [Self::splat(0); 16];
-            for quarter in 0..4 {
-                let at = |lane: usize| block(lane)[16 * quarter..][..16].as_ptr();
-                // SAFETY: see the type; each load reads the 16 bytes that `at` has sliced.
-                unsafe {
-                    let r0 = vreinterpretq_u32_u8(vld1q_u8(at(0)));
-                    let r1 = vreinterpretq_u32_u8(vld1q_u8(at(1)));
-                    let r2 = vreinterpretq_u32_u8(vld1q_u8(at(2)));
-                    let r3 = vreinterpretq_u32_u8(vld1q_u8(at(3)));
-                    let low = (vzip1q_u32(r0, r2), vzip1q_u32(r1, r3));
-                    let high = (vzip2q_u32(r0, r2), vzip2q_u32(r1, r3));
-                    words[4 * quarter] = Self(vzip1q_u32(low.0, low.1));
-                    words[4 * quarter + 1] = Self(vzip2q_u32(low.0, low.1));
-                    words[4 * quarter + 2] = Self(vzip1q_u32(high.0, high.1));
-                    words[4 * quarter + 3] = Self(vzip2q_u32(high.0, high.1));
-                }
+        fn untranspose(words: [Self; 4], bytes: &mut [[u8; 16]]) {
+            for (row, bytes) in turn(words).into_iter().zip(&mut bytes[..4]) {
+                // SAFETY: see the type; the store writes an array of 16 bytes.
+                unsafe { vst1q_u8(bytes.as_mut_ptr(), vreinterpretq_u8_u32(row.0)) }
             }
-            words
         }
 
         #[inline(always)]

@@ -1,7 +1,7 @@
 //! The default key bytes: `~` for NULL, else a text's length, a colon and the text.
 
 use super::piece::{Piece, SHORT};
-use crate::md5::Messages;
+use crate::md5::{Messages, Slot};
 
 /// Somewhere to put key bytes.
 pub trait Sink {
@@ -51,10 +51,28 @@ pub fn piece(text: Option<Piece>, message: &mut Messages) {
     });
 }
 
-/// `0:` to `32:`.
-const LENGTHS: [[u8; 4]; SHORT + 1] = {
-    let (mut lengths, mut len) = ([[0; 4]; SHORT + 1], 0);
-    while len <= SHORT {
+/// Like `piece`. A text too long for a slot makes it overflow.
+#[inline(always)]
+pub fn in_slot(text: Option<Piece>, slot: &mut Slot) {
+    let Some(text) = text else {
+        slot.advance(1)[0] = b'~';
+        return;
+    };
+    let start = 2 + usize::from(text.len >= 10);
+    let room = slot.advance(start + text.len);
+    if let Some((window, len)) = text.window() {
+        room[..4].copy_from_slice(&LENGTHS[len]);
+        room[start..][..SHORT].copy_from_slice(window);
+    } else if start + text.len <= room.len() {
+        room[..4].copy_from_slice(&LENGTHS[text.len]);
+        room[start..][..text.len].copy_from_slice(text.bytes());
+    }
+}
+
+/// `0:` to `63:`.
+const LENGTHS: [[u8; 4]; 64] = {
+    let (mut lengths, mut len) = ([[0; 4]; _], 0);
+    while len < lengths.len() {
         let (tens, ones) = (b'0' + len as u8 / 10, b'0' + len as u8 % 10);
         lengths[len] = if len < 10 { [ones, b':', 0, 0] } else { [tens, ones, b':', 0] };
         len += 1;

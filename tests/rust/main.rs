@@ -2,6 +2,7 @@
 
 #[cfg(feature = "slt")]
 mod datafusion;
+mod keys;
 mod ledger;
 mod md5;
 mod node;

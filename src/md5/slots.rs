@@ -1,0 +1,82 @@
+//! Messages of one block each, in slots of a fixed size.
+//!
+//! Most keys are this short. As a slot's place is known before its message is, the messages can
+//! be written a column at a time, and no row waits for the one before.
+
+use super::rounds::MAX_LANES;
+use super::{BLOCK, Tier, Work, room_for};
+use crate::cpu;
+
+/// The longest message that fits one block with its padding.
+const LONGEST: usize = BLOCK - 9;
+
+pub struct Slots([Slot; Self::COUNT]);
+
+impl Default for Slots {
+    fn default() -> Self {
+        Self([Slot { bytes: [0; _], len: 0 }; _])
+    }
+}
+
+impl Slots {
+    /// As many as fill any tier's lanes and stay in the first cache.
+    pub const COUNT: usize = 2 * MAX_LANES;
+
+    pub fn first(&mut self, count: usize) -> &mut [Slot] {
+        &mut self.0[..count]
+    }
+
+    /// Empties the first `count` slots. If all their messages fit, it appends their digests.
+    #[must_use]
+    pub fn drain(&mut self, count: usize, tier: Tier, digests: &mut Vec<u8>) -> bool {
+        let all_fit =
+            cpu::widest(|| self.first(count).iter_mut().fold(true, |all, slot| all & slot.end()));
+        if all_fit {
+            let whole = &self.0[..count.next_multiple_of(MAX_LANES)];
+            tier.digest(Work::Slots(whole), room_for(count, digests));
+        }
+        all_fit
+    }
+}
+
+/// A message, and room after it for writes that overshoot.
+#[derive(Clone, Copy)]
+#[repr(C, align(64))]
+pub struct Slot {
+    bytes: [u8; 2 * BLOCK - 8],
+    /// Past `LONGEST`, the message does not fit, and `bytes` mean nothing.
+    len: usize,
+}
+
+impl Slot {
+    /// Appends `len` bytes for the caller to fill, who may scribble on the rest of the room.
+    #[inline(always)]
+    pub fn advance(&mut self, len: usize) -> &mut [u8; LONGEST] {
+        let from = self.len % BLOCK;
+        self.len += len;
+        self.bytes[from..].first_chunk_mut().expect("there is that room after any place in a block")
+    }
+
+    pub(super) fn block(&self) -> &[u8; BLOCK] {
+        self.bytes.first_chunk().expect("a slot is longer than a block")
+    }
+
+    /// Pads the message, by masks, as aligned writes are the cheaper. Says whether it fits.
+    #[inline(always)]
+    fn end(&mut self) -> bool {
+        const KEPT: [[u8; BLOCK]; 2] = [[0xff; BLOCK], [0; BLOCK]];
+        const ADDED: [u8; 2 * BLOCK] = {
+            let mut added = [0; _];
+            added[BLOCK] = 0x80;
+            added
+        };
+        let len = std::mem::take(&mut self.len);
+        let from = BLOCK - len % BLOCK;
+        let (kept, added) = (&KEPT.as_flattened()[from..][..BLOCK], &ADDED[from..][..BLOCK]);
+        for at in 0..BLOCK {
+            self.bytes[at] = self.bytes[at] & kept[at] | added[at];
+        }
+        self.bytes[BLOCK - 8..BLOCK].copy_from_slice(&((len as u64) << 3).to_le_bytes());
+        len <= LONGEST
+    }
+}
