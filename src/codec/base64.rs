@@ -86,14 +86,40 @@ impl Base64 {
     }
 }
 
-/// Encodes 20-byte values that differ only in their last two bytes, the `tails`. `texts`
-/// starts with the text of one of them.
-pub fn repeat_with_tails(tails: impl Iterator<Item = u16>, texts: &mut [u8]) {
-    const DIGITS: &[u8; 64] = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-    let head: [u8; 24] = *texts.first_chunk().expect("there is a first text");
-    for (text, tail) in texts.as_chunks_mut::<28>().0.iter_mut().zip(tails) {
-        let digit = |bits: u16| DIGITS[usize::from(bits & 63)];
-        text[..24].copy_from_slice(&head);
-        text[24..].copy_from_slice(&[digit(tail >> 10), digit(tail >> 4), digit(tail << 2), b'=']);
+/// Encodes 20-byte values that differ only in their last two bytes, with which `last_words` end.
+/// `texts` starts with the text of one of them.
+pub fn repeat_with_tails(last_words: &[i64], texts: &mut [u8]) {
+    const STRIP: usize = 64;
+    // The heads are written once, to a strip that stays in the cache and is copied out whole.
+    let mut strip = [*texts.first_chunk::<28>().expect("there is a first text"); STRIP];
+    for (texts, words) in texts.chunks_mut(28 * STRIP).zip(last_words.chunks(STRIP)) {
+        for (text, &word) in strip.iter_mut().zip(words) {
+            let tail = usize::from(word as u16);
+            let digits = u32::from(FIRST_TWO[tail >> 4]) | u32::from(LAST_TWO[tail & 15]) << 16;
+            text[24..].copy_from_slice(&digits.to_le_bytes());
+        }
+        texts.copy_from_slice(&strip.as_flattened()[..texts.len()]);
     }
 }
+
+const DIGITS: &[u8; 64] = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+
+/// The characters for a tail's first 12 bits.
+static FIRST_TWO: [u16; 4096] = {
+    let (mut pairs, mut bits) = ([0; _], 0);
+    while bits < pairs.len() {
+        pairs[bits] = u16::from_le_bytes([DIGITS[bits >> 6], DIGITS[bits & 63]]);
+        bits += 1;
+    }
+    pairs
+};
+
+/// The character for its last 4 bits, and the padding.
+static LAST_TWO: [u16; 16] = {
+    let (mut pairs, mut bits) = ([0; _], 0);
+    while bits < pairs.len() {
+        pairs[bits] = u16::from_le_bytes([DIGITS[bits << 2], b'=']);
+        bits += 1;
+    }
+    pairs
+};

@@ -177,7 +177,7 @@ fn id_base64(call: &Call) -> Result<Plan> {
             };
             ids.write_bytes(tile.start..tile.start + 1, stride, bytes);
             codec.encode(&bytes[..stride], &mut text[..width]);
-            base64::repeat_with_tails(last_words.iter().map(|&word| word as u16), text);
+            base64::repeat_with_tails(last_words, text);
         })
     }))
 }
