@@ -60,6 +60,24 @@ def split_for_engine(
     return spec, columns
 
 
+def literal_in(array: pa.Array) -> object:
+    """The value of a SQL literal, which Spark and DuckDB hand over as a column.
+
+    If the array varies, its field stands for a column instead, which binding refuses.
+    """
+    if not array[1:].equals(array[:-1]):
+        return pa.field("", array.type)
+    value = array[0].as_py()
+    # A cache can hold a tuple.
+    return tuple(value) if isinstance(value, list) else value
+
+
+def check_new_name(caller: str, name: object, taken: Iterable[str]) -> None:
+    """Spark and DuckDB ignore a name's case, so a column may not differ in that alone."""
+    if not isinstance(name, str) or not name or name.casefold() in map(str.casefold, taken):
+        raise ArgumentError(f"{caller}: a new column needs a name that no other has, not {name!r}")
+
+
 def quoted(name: str) -> str:
     """A name as SQL text, with its case, dots and quotes kept."""
     return '"' + name.replace('"', '""') + '"'

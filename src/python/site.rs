@@ -1,5 +1,6 @@
 //! This process's node and ledger, for a Spark driver and for `rowstamp doctor`.
 
+use std::num::NonZeroU16;
 use std::path::PathBuf;
 
 use pyo3::prelude::*;
@@ -71,12 +72,14 @@ fn spark_run(py: Python<'_>, application: &str) -> Result<u16> {
     at_site(py, |site| site.run_of(application))
 }
 
-/// Leases `count` ticks. Gives `base`, and each tick's words for partition 0 and row 0.
+/// Leases up to `count` ticks in a row. Gives `base`, the first tick's words for partition 0 and
+/// row 0, and how many ticks there were.
 #[pyfunction]
-fn lease_ticks(py: Python<'_>, count: u16) -> Result<(i32, Vec<[i64; 2]>)> {
+fn lease_ticks(py: Python<'_>, count: NonZeroU16) -> Result<(i32, [i64; 2], usize)> {
     at_site(py, |site| {
-        let (node, lease) = site.lease(count.into())?;
+        let (node, mut lease) = site.lease(count.get().into())?;
+        let first = lease.next().expect("a lease is never empty");
         let author = Author { node, run: 0, partition: 0 };
-        Ok((author.base(), lease.map(|tick| author.words(tick)).collect()))
+        Ok((author.base(), author.words(first), 1 + lease.count()))
     })
 }

@@ -211,7 +211,7 @@ def test_stamp_follows_the_layout_across_ticks_and_words(spark, home, monkeypatc
 
 
 def test_stamp_refuses_a_taken_name_and_a_stream(spark):
-    with pytest.raises(ValueError, match="a name that the frame does not have"):
+    with pytest.raises(ValueError, match="a name that no other has"):
         rs.stamp(spark.range(1), "ID")
     with pytest.raises(ValueError, match="foreachBatch"):
         rs.stamp(spark.readStream.format("rate").load())

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import struct
 import uuid
 from itertools import accumulate
 from typing import Literal
@@ -10,6 +11,7 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from rowstamp import _native
+from rowstamp._catalogue import check_new_name
 from rowstamp.errors import ArgumentError, GuaranteeError
 
 # `monotonically_increasing_id()` is the partition's number above a 33-bit row number.
@@ -51,15 +53,15 @@ def stamp(
     if store is not None:
         raise ArgumentError("stamp: only a sequence has a store; give sequence=, or drop store=")
     # Fresh ticks for each call are what parts two frames' equal row numbers.
-    base, ticks = _native.lease_ticks(TICKS)
-    if len(ticks) < TICKS:
+    base, first, leased = _native.lease_ticks(TICKS)
+    if leased < TICKS:
         raise GuaranteeError(
             "stamp: this node has used its last millisecond, in 2090; set ROWSTAMP_NODE to a MAC "
             "address that no writer has used"
         )
     pinned, position = _pinned(df, reliable)
-    i0, i1 = _words(F.col(position), ticks)
-    made = _base64(base, i0, i1) if form == "base64" else _struct(base, i0, i1)
+    i0, i1 = _words(F.col(position), *first)
+    made = _base64(base, first[0], i0, i1) if form == "base64" else _struct(base, i0, i1)
     return pinned.withColumn(name, made).drop(position)
 
 
@@ -93,15 +95,11 @@ def _check(df: DataFrame, name: str) -> None:
             "stamp: a stream cannot be pinned; call stamp inside foreachBatch, or select "
             "rowstamp.spark.unique_id()"
         )
-    if not name or name.casefold() in (taken.casefold() for taken in df.columns):
-        raise ArgumentError(
-            f"stamp: the new column needs a name that the frame does not have, not {name!r}"
-        )
+    check_new_name("stamp", name, df.columns)
 
 
-def _words(position: Column, ticks: list[list[int]]) -> tuple[Column, Column]:
+def _words(position: Column, first_i0: int, first_i1: int) -> tuple[Column, Column]:
     """`i0` and `i1`. The tick straddles them, so it is rebuilt whole and then cut in two."""
-    first_i0, first_i1 = ticks[0]
     first_tick = (first_i0 & 0xFF) << 33 | (first_i1 % 2**64) >> 31
     row = position.bitwiseAND(_long(2**ROW_BITS - 1))
     tick = _long(first_tick) + F.shiftright(row, ROW_BITS_PER_TICK)
@@ -115,10 +113,16 @@ def _struct(base: int, i0: Column, i1: Column) -> Column:
     return F.struct(F.lit(base).alias("base"), i0.alias("i0"), i1.alias("i1"))
 
 
-def _base64(base: int, i0: Column, i1: Column) -> Column:
+def _base64(base: int, first_i0: int, i0: Column, i1: Column) -> Column:
     """Spark wraps base64 at 76 characters, which 28 do not reach."""
-    words = [F.unhex(F.lpad(F.hex(word), 16, "0")) for word in (i0, i1)]
-    return F.base64(F.concat(F.lit(base.to_bytes(4, "big")), *words))
+    constant = struct.pack(">iq", base, first_i0)[:6]
+    middle = F.shiftleft(i0, 8).bitwiseOR(F.shiftrightunsigned(i1, 56))
+    return F.base64(F.concat(F.lit(constant), _last_seven_bytes(middle), _last_seven_bytes(i1)))
+
+
+def _last_seven_bytes(word: Column) -> Column:
+    """Under a set top byte `hex` keeps the leading zeros. `lpad` would halve the speed."""
+    return F.substring(F.unhex(F.hex(word.bitwiseOR(_long(-1 << 56)))), 2, 7)
 
 
 def _long(value: int) -> Column:
