@@ -9,7 +9,7 @@ from typing import Any, Literal, TypeAlias, get_args
 import pyarrow as pa
 
 from rowstamp import _frames
-from rowstamp._catalogue import split
+from rowstamp._catalogue import check_new_name, split
 from rowstamp.arrow import functions as arrow
 from rowstamp.errors import ArgumentError
 
@@ -129,11 +129,8 @@ def _listed(names: _Names) -> list[str]:
 def _check_new(present: Sequence[str], new: Sequence[str]) -> None:
     if not new:
         raise ArgumentError("add_keys: there is nothing to add; give hubs, links or diffs")
-    taken = {name.casefold() for name in present}
-    for name in new:
-        if not isinstance(name, str) or not name or name.casefold() in taken:
-            raise ArgumentError(f"add_keys: a key needs a name that no column has, not {name!r}")
-        taken.add(name.casefold())
+    for at, name in enumerate(new):
+        check_new_name("add_keys", name, [*present, *new[:at]])
 
 
 def _check_present(present: list[str], key: str, names: Sequence[str]) -> None:

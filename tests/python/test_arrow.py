@@ -31,7 +31,7 @@ SWAPPED = pa.struct({"p_base": pa.int32(), "p_i1": pa.int64(), "p_i0": pa.int64(
         (lambda: rowstamp.id_from_base64([1]), r"argument 1 \(text\) must be text"),
         (lambda: rowstamp.id_base64([{"base": 1, "i0": 2}]), 'field "base" is Int64'),
         (lambda: rowstamp.provided_id("p", [1]), "quality_provided_id"),
-        (lambda: rowstamp.stamp(TABLE, "shop"), "a name that the data does not have"),
+        (lambda: rowstamp.stamp(TABLE, "shop"), "a name that no other has"),
         (lambda: rowstamp.stamp(TABLE, scheme="guid"), "the functions are: unique_id"),
         (lambda: rowstamp.stamp(TABLE, scheme="hash_key"), "name the columns"),
         (lambda: rowstamp.stamp(TABLE, scheme="hash_key", of=["x"]), "no column is named 'x'"),

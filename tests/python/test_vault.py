@@ -188,8 +188,8 @@ def test_a_batch_stays_a_batch_and_an_empty_table_gets_the_columns():
     ("arguments", "message"),
     [
         ({}, "nothing to add"),
-        ({"hubs": {"TOTAL": "loaded"}}, "name that no column has"),
-        ({"hubs": {"k": "total"}, "diffs": {"K": "total"}}, "name that no column has"),
+        ({"hubs": {"TOTAL": "loaded"}}, "a name that no other has"),
+        ({"hubs": {"k": "total"}, "diffs": {"K": "total"}}, "a name that no other has"),
         ({"hubs": {"k": []}}, "'k' has no columns"),
         ({"hubs": {"k": {"total", "loaded"}}}, "list of names"),
         ({"links": {"k": ["hk_missing"]}}, "no column is named 'hk_missing'"),

@@ -8,7 +8,7 @@ from typing import Any, Literal, TypeAlias, get_args
 import pyarrow as pa
 
 from rowstamp import _inputs, _native
-from rowstamp._catalogue import named, split
+from rowstamp._catalogue import check_new_name, named, split
 from rowstamp.arrow._call import ArrowArray, ArrowStream
 from rowstamp.errors import ArgumentError, DataError
 
@@ -34,10 +34,7 @@ class Stamper:
         parameters: Mapping[str, object],
         types: Mapping[str, pa.DataType] | None = None,
     ) -> None:
-        if not name or name.casefold() in (taken.casefold() for taken in schema.names):
-            raise ArgumentError(
-                f"stamp: the new column needs a name that the data does not have, not {name!r}"
-            )
+        check_new_name("stamp", name, schema.names)
         self._of = [position(schema.names, column) for column in _names(of)]
         casts = {position(schema.names, column): kind for column, kind in (types or {}).items()}
         for at in casts.keys() - self._of:

@@ -18,7 +18,7 @@ import pyarrow.compute as pc
 from duckdb.sqltypes import DuckDBPyType
 
 from rowstamp import _native
-from rowstamp._catalogue import Call, split
+from rowstamp._catalogue import Call, literal_in, split
 from rowstamp.arrow._stamp import is_id
 from rowstamp.errors import ArgumentError
 
@@ -71,7 +71,7 @@ def runner(name: str, as_words: bool) -> Callable[..., pa.Array]:
         for at, kind in enumerate(kinds.rstrip(ABSENT)):
             column = _column(name, at, kind, inputs[2 + at].combine_chunks())
             if isinstance(_CALLS[key], dict) and function.takes_literal(at):
-                literals.append((at, _literal(name, at, column)))
+                literals.append((at, literal_in(column)))
             else:
                 columns.append(column)
         kernel = bind(name, key, tuple(literals), tuple(column.type for column in columns))
@@ -118,16 +118,6 @@ def _column(name: str, at: int, kind: str, column: pa.Array) -> pa.Array:
         pa.binary(16), len(column), [column.is_valid().buffers()[1], raw]
     )
     return pa.ExtensionArray.from_storage(pa.uuid(), storage)
-
-
-def _literal(name: str, at: int, column: pa.Array) -> object:
-    """A list becomes a tuple, which a cache can hold."""
-    if not column[1:].equals(column[:-1]):
-        param = [param for param in _native.function(name).params if not param.scope][: at + 1][-1]
-        label = "name" if param.kind == "named_columns" else param.name
-        raise ArgumentError(f"{name}: argument {at + 1} ({label}) must be a literal, not a column")
-    value = column[0].as_py()
-    return tuple(value) if isinstance(value, list) else value
 
 
 def _words(ids: pa.StructArray) -> pa.Array:

@@ -9,7 +9,7 @@ import pyarrow as pa
 from pyspark import TaskContext
 
 from rowstamp import _native
-from rowstamp._catalogue import Call, split
+from rowstamp._catalogue import Call, literal_in, split
 from rowstamp.errors import ArgumentError, GuaranteeError
 from rowstamp.spark._placement import Placement
 
@@ -72,13 +72,10 @@ class Worker:
     def _from_sql(
         self, function: _native.Function, arrays: Sequence[pa.Array]
     ) -> tuple[Call, list[pa.Array]]:
-        arguments: list[object] = list(arrays)
-        for position, array in enumerate(arrays):
-            if function.takes_literal(position):
-                # Equal to itself moved by one row, so the same throughout. If not, its
-                # field stands for a column, which binding refuses.
-                is_constant = array.slice(1).equals(array.slice(0, len(array) - 1))
-                arguments[position] = array[0].as_py() if is_constant else pa.field("", array.type)
+        arguments = [
+            literal_in(array) if function.takes_literal(at) else array
+            for at, array in enumerate(arrays)
+        ]
         return split(self.name, arguments, {})
 
     def _partition(self) -> dict[str, object]:
