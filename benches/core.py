@@ -6,6 +6,7 @@ import base64
 import hashlib
 import random
 import uuid
+from dataclasses import replace
 from typing import Any
 
 import pyarrow as pa
@@ -13,6 +14,7 @@ import rowstamp
 from harness import BATCH_ROWS, Work, blank, compare, in_datafusion, in_duckdb, one_core, repeated
 
 ROWS = 1 << 22
+DIGEST = "DataFusion `digest(…, 'md5')`"
 
 
 def is_uuid(value: Any) -> bool:
@@ -44,6 +46,22 @@ def generators(batch_rows: int) -> None:
     compare(f"`rng_id()`{note}", ROWS, ours, peers, {peer: 3})
     ours = in_datafusion(table, "id_base64(unique_id())", is_unique_text)
     compare(f"`id_base64(unique_id())`{note}", ROWS, ours, peers, {peer: 3})
+
+
+def calls_alone() -> None:
+    """The most that any function behind the FFI could do: one row is counted as a whole batch."""
+    calls = 8 * ROWS // BATCH_ROWS
+    peers = {
+        "DataFusion `uuid()`": in_datafusion(blank(ROWS), "uuid()", is_uuid),
+        "DuckDB `uuid()`": in_duckdb(4 * ROWS, "uuid()", is_uuid),
+    }
+    for work, call, check in [
+        ("One call a batch, with no work", "unique_id()", is_unique_id),
+        ("Two nested calls, with no work", "id_base64(unique_id())", is_unique_text),
+    ]:
+        idle = replace(in_datafusion(blank(calls, 1), call, check), rows=calls * BATCH_ROWS)
+        compare(work, ROWS, idle, peers)
+        peers.pop("DuckDB `uuid()`", None)
 
 
 def small_batches() -> None:
@@ -91,10 +109,15 @@ def in_polars(table: pa.Table, expected: str) -> Work:
     return Work(lambda: frame.select(key).item(-1, 0), expected.__eq__, len(table))
 
 
-def keys(work: str, table: pa.Table, target: float) -> None:
+def digests_of(table: pa.Table) -> tuple[bytes, bytes]:
+    """The last row's key, and the MD5 of its values joined by a bar."""
     a, b = table["a"][-1].as_py(), table["b"][-1].as_py()
-    key = hashlib.md5(f"{len(a)}:{a}{len(b)}:{b}".encode()).digest()
-    raw = hashlib.md5(f"{a}|{b}".encode()).digest()
+    key, joined = f"{len(a)}:{a}{len(b)}:{b}", f"{a}|{b}"
+    return hashlib.md5(key.encode()).digest(), hashlib.md5(joined.encode()).digest()
+
+
+def keys(work: str, table: pa.Table, target: float) -> None:
+    key, raw = digests_of(table)
     joined = raw.hex()
     recipe = "md5(concat_ws('|', a, b))"
     peers = {
@@ -102,9 +125,7 @@ def keys(work: str, table: pa.Table, target: float) -> None:
         "DuckDB `md5(concat_ws(…))`": in_duckdb(table, recipe, joined.__eq__),
         "polars-hash `md5`": in_polars(table, joined),
         # Like `hash_key`, these two write no hex.
-        "DataFusion `digest(…, 'md5')`": in_datafusion(
-            table, "digest(a || '|' || b, 'md5')", raw.__eq__
-        ),
+        DIGEST: in_datafusion(table, "digest(a || '|' || b, 'md5')", raw.__eq__),
         "DuckDB `md5_number`": in_duckdb(
             table, "md5_number(a || '|' || b)", int.from_bytes(raw, "little").__eq__
         ),
@@ -113,11 +134,27 @@ def keys(work: str, table: pa.Table, target: float) -> None:
     compare(work, len(table), ours, peers, dict.fromkeys(peers, target))
 
 
+def views(table: pa.Table) -> None:
+    """DataFusion reads Parquet's text in this layout."""
+    table = table.cast(pa.schema({"a": pa.string_view(), "b": pa.string_view()}))
+    key, raw = digests_of(table)
+    peers = {DIGEST: in_datafusion(table, "digest(a || '|' || b, 'md5')", raw.__eq__)}
+    compare(
+        "The same as string views",
+        len(table),
+        in_datafusion(table, "hash_key(a, b)", key.__eq__),
+        peers,
+    )
+
+
 def run() -> None:
     with one_core():
         generators(BATCH_ROWS)
+        calls_alone()
         generators(8 * BATCH_ROWS)
         small_batches()
         decoding()
-        keys("`hash_key` of two strings of 8 to 16 bytes", two_strings(8, 16, ROWS // 2), 6)
+        short = two_strings(8, 16, ROWS // 2)
+        keys("`hash_key` of two strings of 8 to 16 bytes", short, 6)
+        views(short)
         keys("`hash_key` of 1 KB rows", two_strings(450, 550, ROWS // 32), 4)

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-import hashlib
 import os
 import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import duckdb
 import polars as pl
@@ -16,7 +17,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import rowstamp.duckdb
 import rowstamp.polars
-from core import in_polars, is_unique_id, is_uuid, two_strings
+from core import digests_of, in_polars, is_unique_id, is_uuid, two_strings
 from harness import Work, compare, in_duckdb, one_core
 
 ROWS = 1 << 20
@@ -30,9 +31,8 @@ with pq.ParquetWriter(sys.argv[2], file.schema_arrow) as writer:
 
 
 def adapters(table: pa.Table) -> None:
-    a, b = table["a"][-1].as_py(), table["b"][-1].as_py()
-    key = hashlib.md5(f"{len(a)}:{a}{len(b)}:{b}".encode()).digest()
-    joined = hashlib.md5(f"{a}|{b}".encode()).hexdigest()
+    key, raw = digests_of(table)
+    joined = raw.hex()
 
     frame = pl.from_arrow(table)
     ours = Work(lambda: frame.select(rowstamp.polars.hash_key("a", "b")).item(-1, 0), key.__eq__)
@@ -58,14 +58,16 @@ def command_line(table: pa.Table, folder: Path) -> None:
     source, target = folder / "in.parquet", folder / "out.parquet"
     pq.write_table(table, source)
 
-    def process(*arguments: str) -> Work:
-        command = [sys.executable, *arguments, os.fspath(source), os.fspath(target)]
-        return Work(
-            lambda: subprocess.run(command, check=True, capture_output=True),
-            lambda _: pq.read_metadata(target).num_rows == len(table),
-        )
+    def process(check: Callable[[dict[str, Any]], bool], *arguments: str) -> Work:
+        def is_whole(_: object) -> bool:
+            written = pq.read_table(target)
+            return len(written) == len(table) and check(written[-1:].to_pylist()[0])
 
-    ours, peers = process("-m", "rowstamp", "stamp"), {"a copy by pyarrow": process("-c", COPY)}
+        command = [sys.executable, *arguments, os.fspath(source), os.fspath(target)]
+        return Work(lambda: subprocess.run(command, check=True, capture_output=True), is_whole)
+
+    ours = process(lambda row: is_unique_id(row["id"]), "-m", "rowstamp", "stamp")
+    peers = {"a copy by pyarrow": process(table[-1:].to_pylist()[0].__eq__, "-c", COPY)}
     compare("`rowstamp stamp`, Parquet", len(table), ours, peers, None, 3, time.perf_counter)
 
 

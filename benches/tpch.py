@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import os
 import shutil
 import subprocess
@@ -10,34 +11,56 @@ import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import datafusion
 import pyarrow.dataset
 import rowstamp.datafusion
 import rowstamp.spark
+from core import is_unique_id, is_uuid
 from harness import Work, compare
 from spark import session
 
-QUERY = "SELECT *{} FROM lineitem"
+Row = dict[str, Any]
+
+
+def md5_of(text: str) -> bytes:
+    return hashlib.md5(text.encode()).digest()
+
+
+def has_ours(row: Row) -> bool:
+    texts = str(row["l_orderkey"]), str(row["l_linenumber"])
+    key = md5_of("".join(f"{len(text)}:{text}" for text in texts))
+    return is_unique_id(row["id"]) and row["key"] == key
+
+
+def has_theirs(row: Row) -> bool:
+    key = md5_of(f"{row['l_orderkey']}|{row['l_linenumber']}")
+    return is_uuid(row["id"]) and row["key"] == key.hex()
+
+
 OURS = ", unique_id() AS id, hash_key(l_orderkey, l_linenumber) AS key"
-PEERS = {
-    "`uuid()` and `md5`": ", uuid() AS id, "
-    "md5(concat_ws('|', CAST(l_orderkey AS STRING), CAST(l_linenumber AS STRING))) AS key",
-    "a plain copy": "",
-}
+THEIRS = (
+    ", uuid() AS id, "
+    "md5(concat_ws('|', CAST(l_orderkey AS STRING), CAST(l_linenumber AS STRING))) AS key"
+)
 
 
 def race(engine: str, write: Callable[[str, Path], None], target: Path, rows: int) -> None:
-    def is_whole(_: None) -> bool:
-        written = pyarrow.dataset.dataset(target).count_rows()
-        shutil.rmtree(target)
-        return bool(written == rows)
+    def job(added: str, check: Callable[[Row], bool]) -> Work:
+        def is_whole(_: None) -> bool:
+            written = pyarrow.dataset.dataset(target)
+            is_right = written.count_rows() == rows and check(written.head(1).to_pylist()[0])
+            shutil.rmtree(target)
+            return bool(is_right)
 
-    def job(added: str) -> Work:
-        return Work(lambda: write(QUERY.format(added), target), is_whole)
+        return Work(lambda: write(f"SELECT *{added} FROM lineitem", target), is_whole)
 
-    peers = {name: job(added) for name, added in PEERS.items()}
-    compare(engine, rows, job(OURS), peers, rounds=3, timer=time.perf_counter)
+    peers = {
+        "`uuid()` and `md5`": job(THEIRS, has_theirs),
+        "a plain copy": job("", lambda row: row["l_orderkey"] > 0),
+    }
+    compare(engine, rows, job(OURS, has_ours), peers, rounds=3, timer=time.perf_counter)
 
 
 def run() -> None:

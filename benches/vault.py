@@ -9,7 +9,7 @@ from decimal import Decimal
 from typing import Any
 
 import pyarrow as pa
-from core import two_strings
+from core import digests_of, two_strings
 from harness import BATCH_ROWS, compare, in_datafusion, one_core, repeated
 
 ROWS = 1 << 19
@@ -101,8 +101,7 @@ def one_huge_value() -> None:
     first, *rest = short.to_batches()
     within = pa.concat_batches([first[:100], *huge.to_batches(), first[100:]])
     mixed, apart = pa.Table.from_batches([within, *rest]), pa.concat_tables([huge, short])
-    a, b = short["a"][-1].as_py(), short["b"][-1].as_py()
-    key = hashlib.md5(f"{len(a)}:{a}{len(b)}:{b}".encode()).digest()
+    key, _ = digests_of(short)
     ours, theirs = (in_datafusion(one, "hash_key(a, b)", key.__eq__) for one in (mixed, apart))
     peers = {"The same, with that value in a batch of its own": theirs}
     compare("`hash_key` with one 10 MB value among short ones", len(mixed), ours, peers)

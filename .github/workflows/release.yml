@@ -20,6 +20,8 @@ jobs:
       - uses: actions/setup-python@v6
         with:
           python-version: "3.10"
+      - name: Check this CPU's MD5 tier and keys against the md-5 crate
+        run: "cargo test --locked --test rust -- md5:: keys::"
       - uses: PyO3/maturin-action@v1
         with:
           args: --release --out dist
