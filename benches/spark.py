@@ -13,7 +13,7 @@ from typing import Any
 import pyarrow as pa
 from core import digests_of, is_unique_id, is_unique_text, is_uuid
 from harness import Work, compare
-from pyspark.sql import Column, DataFrame, Observation, SparkSession
+from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
 from rowstamp import spark as rs
 
@@ -36,24 +36,24 @@ def session() -> SparkSession:
     return SparkSession.builder.master("local[2]").config(map=settings).getOrCreate()
 
 
-def drained(frame: Callable[[], DataFrame], check: Callable[[Any], bool], rows: int = ROWS) -> Work:
-    """The sink takes every value, and the rows are counted on their way. Once the time is taken,
-    `check` gets the first row's last value."""
+def drained(frame: Callable[[int], DataFrame], check: Callable[[Any], bool], rows: int) -> Work:
+    """The sink takes every value of `frame(rows)`. Off the clock, Spark's metrics must show that
+    many rows, and `check` gets the first value of a small frame."""
 
-    def run() -> tuple[DataFrame, int]:
-        made, seen = frame(), Observation()
-        made.observe(seen, F.count("*").alias("rows")).write.format("noop").mode("overwrite").save()
-        return made, seen.get["rows"]
-
-    def is_done(outcome: tuple[DataFrame, int]) -> bool:
-        made, count = outcome
-        first = made.first()[-1]
-        # Otherwise pinned rows pile up, and later rounds pay for evicting them.
-        for pinned in made.sparkSession.sparkContext._jsc.getPersistentRDDs().values():
+    def is_done(_: None) -> bool:
+        context = SparkSession.active().sparkContext
+        jvm, tracker = context._jsc.sc(), context.statusTracker()
+        jvm.listenerBus().waitUntilEmpty()
+        stage = max(tracker.getJobInfo(max(tracker.getJobIdsForGroup())).stageIds)
+        read = jvm.statusStore().lastStageAttempt(stage).inputRecords()
+        # Not `first`, which would end the Python workers that the next run needs.
+        value = frame(2).collect()[0][-1]
+        # Otherwise pinned rows pile up, and later runs pay for spilling them.
+        for pinned in context._jsc.getPersistentRDDs().values():
             pinned.unpersist(True)
-        return count == rows and check(first)
+        return read == rows and check(value)
 
-    return Work(run, is_done, rows)
+    return Work(lambda: frame(rows).write.format("noop").mode("overwrite").save(), is_done, rows)
 
 
 def idle(result: pa.Array, spark_type: str) -> Callable[..., Column]:
@@ -70,8 +70,10 @@ def idle(result: pa.Array, spark_type: str) -> Callable[..., Column]:
 
 def columns(spark: SparkSession) -> None:
     def select(column: Column, check: Callable[[Any], bool], rows: int = ROWS) -> Work:
-        source = spark.range(rows, numPartitions=2).selectExpr(*STRINGS)
-        return drained(lambda: source.select(column), check, rows)
+        def frame(rows: int) -> DataFrame:
+            return spark.range(rows, numPartitions=2).selectExpr(*STRINGS).select(column)
+
+        return drained(frame, check, rows)
 
     dummy, nothing = F.expr("CAST(rand() AS TINYINT)"), "an Arrow UDF that does no work"
     id_type = pa.struct({"base": pa.int32(), "i0": pa.int64(), "i1": pa.int64()})
@@ -97,21 +99,32 @@ def columns(spark: SparkSession) -> None:
 
 
 def pinning(spark: SparkSession) -> None:
-    source, peer = spark.range(ROWS, numPartitions=2).toDF("n"), "`uuid()`, pinned"
-    pinned = {peer: drained(lambda: source.withColumn("id", F.uuid()).localCheckpoint(), is_uuid)}
-    loose = {"`uuid()`, not pinned": drained(lambda: source.withColumn("id", F.uuid()), is_uuid)}
-    ours = drained(lambda: rs.stamp(source), is_unique_id)
-    race("`stamp(df)`", ROWS, ours, pinned | loose, {peer: 1.5})
-    ours = drained(lambda: rs.stamp(source, form="base64"), is_unique_text)
-    race('`stamp(df, form="base64")`', ROWS, ours, pinned)
+    def added(add: Callable[[DataFrame], DataFrame], check: Callable[[Any], bool]) -> Work:
+        return drained(
+            lambda rows: add(spark.range(rows, numPartitions=2).toDF("n")), check, 2 * ROWS
+        )
+
+    peer = "`uuid()`, pinned"
+    pinned = {peer: added(lambda df: df.withColumn("id", F.uuid()).localCheckpoint(), is_uuid)}
+    others = {
+        "pinning with no new column": added(lambda df: df.localCheckpoint(), lambda n: n == 0),
+        "`uuid()`, not pinned": added(lambda df: df.withColumn("id", F.uuid()), is_uuid),
+    }
+    race("`stamp(df)`", 0, added(rs.stamp, is_unique_id), pinned | others, {peer: 1.5})
+    ours = added(partial(rs.stamp, form="base64"), is_unique_text)
+    race('`stamp(df, form="base64")`', 0, ours, pinned)
 
 
 def many_tasks(spark: SparkSession) -> None:
     def job(node: str) -> Work:
         os.environ["ROWSTAMP_NODE"] = node
-        frame = spark.range(1_000_000, numPartitions=1000).select(rs.unique_id())
+        column = rs.unique_id()
         del os.environ["ROWSTAMP_NODE"]
-        return drained(lambda: frame, is_unique_id, 1_000_000)
+
+        def frame(rows: int) -> DataFrame:
+            return spark.range(rows, numPartitions=1 + (rows - 1) // 1000).select(column)
+
+        return drained(frame, is_unique_id, 1_000_000)
 
     ours, without = job("02:00:00:00:00:01"), {"no ledger": job("random")}
     race("`unique_id()` in 1,000 tasks", 0, ours, without, {"no ledger": 0.95}, rounds=3)
