@@ -4,13 +4,13 @@ use arrow_array::{Array, ArrayRef};
 use arrow_buffer::{BooleanBufferBuilder, NullBuffer};
 
 use super::pieces::Pieces;
-use super::{Bytes, TILE, key_text};
-use crate::md5::{Messages, Slots, Tier};
+use super::{Bytes, TILE, key_text, short_keys};
+use crate::Result;
+use crate::md5::{Messages, Slots};
 use crate::vault::digest::Digest;
 use crate::vault::encode::{self, Name};
 use crate::vault::join::{Blank, Join};
 use crate::vault::profile::Profile;
-use crate::{Result, cpu};
 
 /// One of the columns of a key.
 pub struct Part {
@@ -41,7 +41,13 @@ pub fn digests(
             }
             Ok(())
         }),
-        None => rows.digests_with(render, short_keys, |texts, row, message| {
+        None if profile.digest == Digest::Md5 => {
+            rows.tiles(render, |texts, rows, messages, keys| {
+                short_keys::append(texts, rows, messages, keys);
+                Ok(())
+            })
+        }
+        None => rows.digests(render, |texts, row, message| {
             for text in texts {
                 encode::piece(text.get(row), message);
             }
@@ -49,29 +55,6 @@ pub fn digests(
         }),
     };
     Ok((digests?, None))
-}
-
-/// Appends the MD5 keys of a tile's rows until some are too long for a slot, and gives their count.
-fn short_keys(texts: &[Pieces], rows: usize, digests: &mut Vec<u8>) -> usize {
-    let mut slots = Slots::default();
-    for first in (0..rows).step_by(Slots::COUNT) {
-        let count = Slots::COUNT.min(rows - first);
-        for &text in texts {
-            let rows = slots.first(count).iter_mut().zip(first..);
-            cpu::widest(
-                #[inline(always)]
-                move || {
-                    for (slot, row) in rows {
-                        encode::in_slot(text.get(row), slot);
-                    }
-                },
-            );
-        }
-        if !slots.drain(count, Tier::best(), digests) {
-            return first;
-        }
-    }
-    rows
 }
 
 fn joined(
@@ -105,23 +88,29 @@ impl Rows<'_> {
     pub fn digests(
         &self,
         render: impl Fn(&dyn Array) -> Result<Bytes>,
-        write: impl FnMut(&[Pieces], usize, &mut Messages) -> Result<()>,
+        mut write: impl FnMut(&[Pieces], usize, &mut Messages) -> Result<()>,
     ) -> Result<Vec<u8>> {
-        self.digests_with(render, |_, _, _| 0, write)
+        self.tiles(render, |texts, rows, messages, digests| {
+            for row in 0..rows {
+                write(texts, row, messages)?;
+                self.digest.end(messages, digests);
+            }
+            self.digest.drain(messages, digests);
+            Ok(())
+        })
     }
 
-    /// Under MD5, `short_cut` may first digest some of a tile's leading rows, and say how many.
+    /// `append` gets a tile's texts, its count of rows and empty messages, and adds its digests.
     #[inline]
-    fn digests_with(
+    fn tiles(
         &self,
         render: impl Fn(&dyn Array) -> Result<Bytes>,
-        short_cut: impl Fn(&[Pieces], usize, &mut Vec<u8>) -> usize,
-        mut write: impl FnMut(&[Pieces], usize, &mut Messages) -> Result<()>,
+        mut append: impl FnMut(&[Pieces], usize, &mut Messages, &mut Vec<u8>) -> Result<()>,
     ) -> Result<Vec<u8>> {
         let rows = self.columns[0].len();
         let mut digests = Vec::with_capacity(rows * self.digest.byte_len());
         let mut messages = Messages::default();
-        // The texts of a wide table's tile must fit the cache together.
+        // The texts of a wide table's tile must fit the cache together, and its rows fill the lanes.
         let step =
             (8 * TILE / self.parts.len()).clamp(TILE / 4, TILE).next_multiple_of(Slots::COUNT);
         for start in (0..rows).step_by(step) {
@@ -132,18 +121,7 @@ impl Rows<'_> {
             };
             let texts = self.parts.iter().map(render).collect::<Result<Vec<_>>>()?;
             let texts: Vec<Pieces> = texts.iter().map(Pieces::new).collect();
-            let done = match self.digest == Digest::Md5 {
-                true => short_cut(&texts, tile.len(), &mut digests),
-                false => 0,
-            };
-            for row in done..tile.len() {
-                write(&texts, row, &mut messages)?;
-                messages.end();
-                if messages.is_full() {
-                    self.digest.drain(&mut messages, &mut digests);
-                }
-            }
-            self.digest.drain(&mut messages, &mut digests);
+            append(&texts, tile.len(), &mut messages, &mut digests)?;
         }
         Ok(digests)
     }

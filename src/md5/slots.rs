@@ -26,16 +26,28 @@ impl Slots {
         &mut self.0[..count]
     }
 
-    /// Empties the first `count` slots. If all their messages fit, it appends their digests.
-    #[must_use]
-    pub fn drain(&mut self, count: usize, tier: Tier, digests: &mut Vec<u8>) -> bool {
-        let all_fit =
-            cpu::widest(|| self.first(count).iter_mut().fold(true, |all, slot| all & slot.end()));
-        if all_fit {
-            let whole = &self.0[..count.next_multiple_of(MAX_LANES)];
-            tier.digest(Work::Slots(whole), room_for(count, digests));
-        }
-        all_fit
+    /// Appends a digest for each of the first `count` slots, and empties them. It gives the slots
+    /// whose messages did not fit, and whose digests are therefore wrong.
+    pub fn drain(
+        &mut self,
+        count: usize,
+        tier: Tier,
+        digests: &mut Vec<u8>,
+    ) -> impl Iterator<Item = usize> + use<> {
+        let mut fits = [true; Self::COUNT];
+        let slots = self.first(count).iter_mut().zip(&mut fits);
+        cpu::widest(
+            #[inline(always)]
+            || {
+                for (slot, fits) in slots {
+                    *fits = slot.end();
+                }
+            },
+        );
+        let whole = &self.0[..count.next_multiple_of(MAX_LANES)];
+        tier.digest(Work::Slots(whole), room_for(count, digests));
+        let looked_at = if fits == [true; _] { 0 } else { count };
+        (0..looked_at).filter(move |&slot| !fits[slot])
     }
 }
 

@@ -24,6 +24,15 @@ impl Digest {
         }
     }
 
+    /// Ends the open message, and drains the messages if it is time.
+    #[inline(always)]
+    pub fn end(self, messages: &mut Messages, digests: &mut Vec<u8>) {
+        messages.end();
+        if messages.is_full() {
+            self.drain(messages, digests);
+        }
+    }
+
     /// Appends the digest of each message, and clears the messages.
     pub fn drain(self, messages: &mut Messages, digests: &mut Vec<u8>) {
         match self {

@@ -73,6 +73,12 @@ fn short_keys_match_with_nulls_and_long_keys_among_them() {
                 columns[dice.below(width)][dice.below(rows)] = text(&mut dice, len);
                 assert_keys_match(&columns);
             }
+            for _ in 0..2 {
+                for value in &mut columns[0] {
+                    *value = text(&mut dice, 70).filter(|_| dice.below(2) == 0).or(value.take());
+                }
+                assert_keys_match(&columns);
+            }
         }
     }
 }
