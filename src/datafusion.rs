@@ -35,6 +35,9 @@ pub fn register_all(context: &datafusion::prelude::SessionContext) {
 pub struct Udf {
     function: &'static Function,
     options: Options,
+    /// A function of one column, to which the result goes within the same call.
+    outer: Option<&'static Function>,
+    name: String,
     signature: Signature,
     /// DataFusion keeps nothing for a call between planning and running, so this does.
     bound: Mutex<Vec<(Vec<Argument>, Arc<Kernel>)>>,
@@ -46,7 +49,14 @@ impl Udf {
             Volatility::Pure => datafusion_expr::Volatility::Immutable,
             Volatility::Generator => datafusion_expr::Volatility::Volatile,
         });
-        Self { function, options, signature, bound: Mutex::default() }
+        let name = function.name.into();
+        Self { function, options, outer: None, name, signature, bound: Mutex::default() }
+    }
+
+    /// `outer` of this function as one call, which spares a crossing of the FFI.
+    #[cfg(feature = "python-datafusion")]
+    pub(crate) fn within(self, outer: &'static Function) -> Self {
+        Self { outer: Some(outer), name: format!("{}_of_{}", outer.name, self.name), ..self }
     }
 
     /// Computes a batch. Planning has shown that each literal's array repeats one value.
@@ -89,7 +99,13 @@ impl Udf {
 
     fn bind(&self, arguments: Vec<Argument>) -> Result<Arc<Kernel>> {
         const MOST_KEPT: usize = 64;
-        let kernel = Arc::new(self.function.bind(&arguments, &self.options)?);
+        let mut kernel = self.function.bind(&arguments, &self.options)?;
+        if let Some(outer) = self.outer {
+            let next =
+                outer.bind(&[Argument::Column(Arc::clone(kernel.output()))], &Options::new())?;
+            kernel = kernel.then(next);
+        }
+        let kernel = Arc::new(kernel);
         let mut bound = lock(&self.bound);
         bound.retain(|(key, _)| *key != arguments);
         bound.insert(0, (arguments, Arc::clone(&kernel)));
@@ -117,7 +133,7 @@ impl Udf {
 
 impl ScalarUDFImpl for Udf {
     fn name(&self) -> &str {
-        self.function.name
+        &self.name
     }
 
     fn signature(&self) -> &Signature {
@@ -161,13 +177,13 @@ impl ScalarUDFImpl for Udf {
 /// Only the name: plans are printed, and an option may hold a password.
 impl std::fmt::Debug for Udf {
     fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        out.write_str(self.function.name)
+        out.write_str(&self.name)
     }
 }
 
 impl PartialEq for Udf {
     fn eq(&self, other: &Self) -> bool {
-        (self.function.name, &self.options) == (other.function.name, &other.options)
+        (&self.name, &self.options) == (&other.name, &other.options)
     }
 }
 
@@ -175,7 +191,7 @@ impl Eq for Udf {}
 
 impl Hash for Udf {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        self.function.name.hash(state);
+        self.name.hash(state);
     }
 }
 

@@ -54,6 +54,14 @@ impl Kernel {
         &self.output
     }
 
+    /// A kernel that gives this one's result to `next`.
+    #[cfg(feature = "udf")]
+    pub(crate) fn then(self, next: Self) -> Self {
+        let (name, inputs, output) = (self.name, self.inputs, Arc::clone(&next.output));
+        let compute = move |columns: &_, rows| next.run(&[(self.compute)(columns, rows)?], rows);
+        Self { name, inputs, output, compute: Box::new(compute) }
+    }
+
     /// Computes `rows` results from the call's columns, without its literals.
     pub fn run(&self, columns: &[ArrayRef], rows: usize) -> Result<ArrayRef> {
         contain_panic(|| {

@@ -26,8 +26,13 @@ pub struct DataFusionUdf(Arc<ScalarUDF>);
 #[pymethods]
 impl DataFusionUdf {
     #[new]
-    fn new(name: &str, options: Options) -> Result<Self> {
-        Ok(Self(Arc::new(Udf::new(functions::find(name)?, options).into())))
+    #[pyo3(signature = (name, options, outer))]
+    fn new(name: &str, options: Options, outer: Option<&str>) -> Result<Self> {
+        let mut udf = Udf::new(functions::find(name)?, options);
+        if let Some(outer) = outer {
+            udf = udf.within(functions::find(outer)?);
+        }
+        Ok(Self(Arc::new(udf.into())))
     }
 
     fn __datafusion_scalar_udf__<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyCapsule>> {

@@ -1,5 +1,8 @@
 """DataFusion from Python, and the traps of its optimizer."""
 
+import base64
+import uuid
+
 import datafusion
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -45,6 +48,23 @@ def test_an_id_agrees_with_its_own_fields(tables, generator, through):
             0,
             reference.id_base64(row["id"]),
         )
+
+
+def test_a_function_of_a_generator_takes_one_call_and_repeats_nothing(tables):
+    text = rs.id_base64(rs.unique_id("p"))
+    frame = tables.table("t").select(
+        text.alias("a"), text.alias("b"), rs.uuid_to_text(rs.uuid_v7()).alias("uuid")
+    )
+    assert "id_base64_of_unique_id" in frame.execution_plan().display_indent()
+    found = frame.to_pydict()
+    ids = {base64.b64decode(text) for text in found["a"] + found["b"]}
+    assert len(ids) == 40_000
+    assert {(len(one), one[0] >> 4) for one in ids} == {(20, 1)}
+    assert {uuid.UUID(text).version for text in found["uuid"]} == {7}
+    with pytest.raises(Exception, match=r"id_base64: argument 1.*must be an ID struct"):
+        tables.table("t").select(rs.id_base64(rs.ulid()))
+    with pytest.raises(Exception, match="call rowstamp's register_all"):
+        datafusion.SessionContext().from_arrow(rows(3)).select(text).collect()
 
 
 def test_a_generator_refuses_a_context_that_could_compute_it_twice(context):
