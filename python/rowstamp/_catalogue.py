@@ -67,9 +67,7 @@ def literal_in(array: pa.Array) -> object:
     """
     if not array[1:].equals(array[:-1]):
         return pa.field("", array.type)
-    value = array[0].as_py()
-    # A cache can hold a tuple.
-    return tuple(value) if isinstance(value, list) else value
+    return array[0].as_py()
 
 
 def check_new_name(caller: str, name: object, taken: Iterable[str]) -> None:

@@ -117,6 +117,8 @@ def test_the_references_examples_give_what_they_give_in_datafusion():
     [
         ("unique_id('p')", "call rowstamp.duckdb.unique_id"),
         ("hash_key_as(range::VARCHAR, 1)", r"argument 1 \(profile\) must be a literal"),
+        ("ring_owner('k', [['a']])", r"argument 2 \(nodes\)"),
+        ("ring_owner('k', {'a': 1})", r"argument 2 \(nodes\)"),
         ("hash_key_as('nope', 1)", r"argument 1 \(profile\)"),
         ("id_type(range)", "must be an ID struct"),
         ("hash_key(1::UHUGEINT)", "argument 1.*cast it"),

@@ -71,7 +71,7 @@ def runner(name: str, as_words: bool) -> Callable[..., pa.Array]:
         for at, kind in enumerate(kinds.rstrip(ABSENT)):
             column = _column(name, at, kind, inputs[2 + at].combine_chunks())
             if isinstance(_CALLS[key], dict) and function.takes_literal(at):
-                literals.append((at, literal_in(column)))
+                literals.append((at, _hashable(literal_in(column))))
             else:
                 columns.append(column)
         kernel = bind(name, key, tuple(literals), tuple(column.type for column in columns))
@@ -118,6 +118,13 @@ def _column(name: str, at: int, kind: str, column: pa.Array) -> pa.Array:
         pa.binary(16), len(column), [column.is_valid().buffers()[1], raw]
     )
     return pa.ExtensionArray.from_storage(pa.uuid(), storage)
+
+
+def _hashable(literal: object) -> object:
+    """As a cache can hold it. A struct is no literal, so it is refused as a column is."""
+    if isinstance(literal, dict):
+        return pa.field("", pa.null())
+    return tuple(map(_hashable, literal)) if isinstance(literal, list | tuple) else literal
 
 
 def _words(ids: pa.StructArray) -> pa.Array:

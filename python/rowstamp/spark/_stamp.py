@@ -115,6 +115,7 @@ def _struct(base: int, i0: Column, i1: Column) -> Column:
 
 def _base64(base: int, first_i0: int, i0: Column, i1: Column) -> Column:
     """Spark wraps base64 at 76 characters, which 28 do not reach."""
+    # The type and most of the node are the same in every row. Two sevens of bytes follow.
     constant = struct.pack(">iq", base, first_i0)[:6]
     middle = F.shiftleft(i0, 8).bitwiseOR(F.shiftrightunsigned(i1, 56))
     return F.base64(F.concat(F.lit(constant), _last_seven_bytes(middle), _last_seven_bytes(i1)))
