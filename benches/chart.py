@@ -14,7 +14,8 @@ BARS = [
     ("the same, batches of 65,536", f"`unique_id()`, batches of 65,536 | {UUID}"),
     ("the same, batches of 1,024", "`unique_id()`, batches of 1,024"),
     ("DataFusion: rng_id / uuid", f"`rng_id()` | {UUID}"),
-    ("DataFusion: unique_id as base64 / uuid", f"`id_base64(unique_id())` | {UUID}"),
+    ("DataFusion: unique_id as base64 / uuid", "`id_base64(unique_id())` in SQL |"),
+    ("the same, as a column function", "`id_base64(unique_id())` as a column |"),
     ("DataFusion: hash_key / md5", f"`hash_key` of two strings of 8 to 16 bytes | {MD5}"),
     (
         "DataFusion: hash_key / binary digest",

@@ -12,6 +12,7 @@ from typing import Any
 import pyarrow as pa
 import rowstamp
 from harness import BATCH_ROWS, Work, blank, compare, in_datafusion, in_duckdb, one_core, repeated
+from rowstamp import datafusion as rs
 
 ROWS = 1 << 22
 DIGEST = "DataFusion `digest(…, 'md5')`"
@@ -45,23 +46,18 @@ def generators(batch_rows: int) -> None:
     ours = in_datafusion(table, "rng_id()", lambda id: id["base"] >> 28 == 3)
     compare(f"`rng_id()`{note}", ROWS, ours, peers, {peer: 3})
     ours = in_datafusion(table, "id_base64(unique_id())", is_unique_text)
-    compare(f"`id_base64(unique_id())`{note}", ROWS, ours, peers, {peer: 3})
+    compare(f"`id_base64(unique_id())` in SQL{note}", ROWS, ours, peers, {peer: 3})
+    ours = in_datafusion(table, rs.id_base64(rs.unique_id()), is_unique_text)
+    compare(f"`id_base64(unique_id())` as a column{note}", ROWS, ours, peers, {peer: 3})
 
 
 def calls_alone() -> None:
-    """The most that any function behind the FFI could do: one row is counted as a whole batch."""
+    """What the calls cost with next to no work: each makes one row, which counts as a batch."""
     calls = 8 * ROWS // BATCH_ROWS
-    peers = {
-        "DataFusion `uuid()`": in_datafusion(blank(ROWS), "uuid()", is_uuid),
-        "DuckDB `uuid()`": in_duckdb(4 * ROWS, "uuid()", is_uuid),
-    }
-    for work, call, check in [
-        ("One call a batch, with no work", "unique_id()", is_unique_id),
-        ("Two nested calls, with no work", "id_base64(unique_id())", is_unique_text),
-    ]:
+    peers = {"DataFusion `uuid()`": in_datafusion(blank(ROWS), "uuid()", is_uuid)}
+    for call, check in [("unique_id()", is_unique_id), ("id_base64(unique_id())", is_unique_text)]:
         idle = replace(in_datafusion(blank(calls, 1), call, check), rows=calls * BATCH_ROWS)
-        compare(work, ROWS, idle, peers)
-        peers.pop("DuckDB `uuid()`", None)
+        compare(f"`{call}` in SQL, one row a call", ROWS, idle, peers)
 
 
 def small_batches() -> None:
@@ -134,17 +130,25 @@ def keys(work: str, table: pa.Table, target: float) -> None:
     compare(work, len(table), ours, peers, dict.fromkeys(peers, target))
 
 
-def views(table: pa.Table) -> None:
-    """DataFusion reads Parquet's text in this layout."""
-    table = table.cast(pa.schema({"a": pa.string_view(), "b": pa.string_view()}))
-    key, raw = digests_of(table)
-    peers = {DIGEST: in_datafusion(table, "digest(a || '|' || b, 'md5')", raw.__eq__)}
-    compare(
-        "The same as string views",
-        len(table),
-        in_datafusion(table, "hash_key(a, b)", key.__eq__),
-        peers,
-    )
+def other_keys(short: pa.Table) -> None:
+    """Each against the fastest peer."""
+    sparse = [
+        text.ljust(50) if row % 100 == 0 else text
+        for row, text in enumerate(short["a"][: 8 * BATCH_ROWS].to_pylist())
+    ]
+    tables = {
+        # DataFusion reads Parquet's text in this layout.
+        "The same as string views": short.cast(pa.schema(dict.fromkeys("ab", pa.string_view()))),
+        "The same with 1% of keys over 55 bytes": repeated(
+            pa.table({"a": sparse, "b": short["b"][: len(sparse)]}), len(short)
+        ),
+        "`hash_key` of two strings of 16 to 32 bytes": two_strings(16, 32, len(short)),
+        "`hash_key` of two strings of 36 bytes": two_strings(36, 36, len(short)),
+    }
+    for work, table in tables.items():
+        key, raw = digests_of(table)
+        peers = {DIGEST: in_datafusion(table, "digest(a || '|' || b, 'md5')", raw.__eq__)}
+        compare(work, len(table), in_datafusion(table, "hash_key(a, b)", key.__eq__), peers)
 
 
 def run() -> None:
@@ -156,5 +160,5 @@ def run() -> None:
         decoding()
         short = two_strings(8, 16, ROWS // 2)
         keys("`hash_key` of two strings of 8 to 16 bytes", short, 6)
-        views(short)
+        other_keys(short)
         keys("`hash_key` of 1 KB rows", two_strings(450, 550, ROWS // 32), 4)

@@ -5,13 +5,17 @@ from __future__ import annotations
 import os
 import statistics
 import time
+from collections import deque
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
+
+if TYPE_CHECKING:
+    from datafusion import Expr
 
 BATCH_ROWS = 8192
 ROUNDS = 7
@@ -60,8 +64,11 @@ def compare(
     """Runs each in turn, once to warm up and then `rounds` times. Prints a row for each peer."""
     contenders = {"rowstamp": ours, **peers}
     rates: dict[str, list[float]] = {name: [] for name in contenders}
+    order = deque(contenders.items())
     for _ in range(1 + rounds):
-        for name, contender in contenders.items():
+        # So that none always runs first.
+        order.rotate()
+        for name, contender in order:
             start = timer()
             outcome = contender.run()
             rates[name].append((contender.rows or rows) / (timer() - start))
@@ -124,19 +131,26 @@ def blank(rows: int, batch_rows: int = BATCH_ROWS) -> pa.Table:
 
 
 def in_datafusion(
-    table: pa.Table, expression: str, check: Callable[[Any], bool], cores: int = 1
+    table: pa.Table, expression: str | Expr, check: Callable[[Any], bool], cores: int = 1
 ) -> Work:
     """Computes `expression` for every row of `table`, and checks the last value."""
     import rowstamp.datafusion
-    from datafusion import SessionConfig, SessionContext
+    from datafusion import SessionConfig, SessionContext, functions
 
     batches = table.to_batches()
     config = SessionConfig().with_target_partitions(cores)
     context = SessionContext(config.with_batch_size(max(BATCH_ROWS, len(batches[0]))))
     rowstamp.datafusion.register_all(context)
     context.register_record_batches("t", [batches[core::cores] for core in range(cores)])
-    query = f"SELECT last_value({expression}) AS last FROM t"
-    return Work(lambda: context.sql(query).to_pydict()["last"][0], check, len(table))
+
+    def run() -> Any:
+        if isinstance(expression, str):
+            frame = context.sql(f"SELECT last_value({expression}) AS last FROM t")
+        else:
+            frame = context.table("t").aggregate([], functions.last_value(expression).alias("last"))
+        return frame.to_pydict()["last"][0]
+
+    return Work(run, check, len(table))
 
 
 def in_duckdb(table: pa.Table | int, expression: str, check: Callable[[Any], bool]) -> Work:

@@ -12,8 +12,8 @@ from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq
-from core import ROWS, is_unique_id, is_unique_text, is_uuid, two_strings
-from harness import ROUNDS, Work, blank, in_datafusion
+from core import ROWS, digests_of, is_unique_id, is_unique_text, is_uuid, two_strings
+from harness import BATCH_ROWS, ROUNDS, Work, blank, in_datafusion, repeated
 
 COMPARES = False
 
@@ -27,18 +27,20 @@ def seconds(work: Work) -> float:
 
 
 def cores() -> None:
-    strings = two_strings(8, 16, ROWS)
+    # Every batch is the same, as either core may give the last value.
+    strings = repeated(two_strings(8, 16, BATCH_ROWS), ROWS)
+    key, raw = digests_of(strings)
     queries = {
         "unique_id()": (blank(16 * ROWS), is_unique_id),
         "id_base64(unique_id())": (blank(8 * ROWS), is_unique_text),
         "uuid()": (blank(2 * ROWS), is_uuid),
-        "hash_key(a, b)": (strings, lambda key: len(key) == 16),
-        "md5(concat_ws('-', a, b))": (strings[: ROWS // 2], lambda key: len(key) == 32),
+        "hash_key(a, b)": (strings, key.__eq__),
+        "md5(concat_ws('|', a, b))": (strings[ROWS // 2 :], raw.hex().__eq__),
     }
     print("| In DataFusion | Gain from a second core (range) |\n|---|--:|")
     for expression, (table, check) in queries.items():
         one, two = (in_datafusion(table, expression, check, count) for count in (1, 2))
-        gains = sorted([seconds(one) / seconds(two) for _ in range(1 + ROUNDS)][1:])
+        gains = sorted([seconds(one) / seconds(two) for _ in range(1 + 3 * ROUNDS)][1:])
         print(
             f"| `{expression}` | {statistics.median(gains):.2f}× ({gains[0]:.2f}–{gains[-1]:.2f}) |"
         )
@@ -69,6 +71,7 @@ def rows(folder: Path) -> None:
                 writer.write_table(million)
         elapsed, peak = measured("-m", "rowstamp", "stamp", source, target)
         assert pq.read_metadata(target).num_rows == millions * 1_000_000
+        assert is_unique_id(pq.ParquetFile(target).read_row_group(0)["id"][0].as_py())
         target.unlink()
         print(f"| {millions} million rows | {elapsed:.1f} | {peak:.0f} |", flush=True)
 

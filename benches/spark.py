@@ -32,6 +32,7 @@ def session() -> SparkSession:
         "spark.ui.showConsoleProgress": "false",
         "spark.log.level": "ERROR",
         "spark.driver.memory": "6g",
+        "spark.driver.extraJavaOptions": "-Xms6g",
     }
     return SparkSession.builder.master("local[2]").config(map=settings).getOrCreate()
 
@@ -51,6 +52,8 @@ def drained(frame: Callable[[int], DataFrame], check: Callable[[Any], bool], row
         # Otherwise pinned rows pile up, and later runs pay for spilling them.
         for pinned in context._jsc.getPersistentRDDs().values():
             pinned.unpersist(True)
+        # Else one contender would pay for collecting another's rows.
+        context._jvm.System.gc()
         return read == rows and check(value)
 
     return Work(lambda: frame(rows).write.format("noop").mode("overwrite").save(), is_done, rows)
@@ -106,8 +109,12 @@ def pinning(spark: SparkSession) -> None:
 
     peer = "`uuid()`, pinned"
     pinned = {peer: added(lambda df: df.withColumn("id", F.uuid()).localCheckpoint(), is_uuid)}
+    no_id = F.expr(f"struct({1 << 28} AS base, n AS i0, n AS i1)")
     others = {
         "pinning with no new column": added(lambda df: df.localCheckpoint(), lambda n: n == 0),
+        "the same, then a struct of no work": added(
+            lambda df: df.localCheckpoint().withColumn("id", no_id), is_unique_id
+        ),
         "`uuid()`, not pinned": added(lambda df: df.withColumn("id", F.uuid()), is_uuid),
     }
     race("`stamp(df)`", 0, added(rs.stamp, is_unique_id), pinned | others, {peer: 1.5})
