@@ -15,6 +15,7 @@ from typing import Any
 
 import datafusion
 import pyarrow.dataset
+import pyarrow.parquet as pq
 import rowstamp.datafusion
 import rowstamp.spark
 from core import is_unique_id, is_uuid
@@ -50,7 +51,10 @@ def race(engine: str, write: Callable[[str, Path], None], target: Path, rows: in
     def job(added: str, check: Callable[[Row], bool]) -> Work:
         def is_whole(_: None) -> bool:
             written = pyarrow.dataset.dataset(target)
-            is_right = written.count_rows() == rows and check(written.head(1).to_pylist()[0])
+            # `written.head` would leave a scan running, which can crash pyarrow at exit.
+            with pq.ParquetFile(written.files[0]) as file:
+                first = next(file.iter_batches(1)).to_pylist()[0]
+            is_right = written.count_rows() == rows and check(first)
             shutil.rmtree(target)
             return bool(is_right)
 
