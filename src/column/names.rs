@@ -24,10 +24,7 @@ pub fn digests(array: &dyn Array, prefix: &[u8], digest: Digest) -> Result<Vec<u
     for row in 0..array.len() {
         messages.write(prefix);
         messages.write(names.get(row).unwrap_or_default());
-        messages.end();
-        if messages.is_full() {
-            digest.drain(&mut messages, &mut digests);
-        }
+        digest.end(&mut messages, &mut digests);
     }
     digest.drain(&mut messages, &mut digests);
     Ok(digests)

@@ -26,11 +26,9 @@ impl Ring {
                 labels.write(node.as_bytes());
                 labels.write(b"-");
                 labels.write(itoa::Buffer::new().format(number).as_bytes());
-                labels.end();
-                if labels.is_full() || number + 1 == points_each {
-                    Digest::Md5.drain(&mut labels, &mut digests);
-                }
+                Digest::Md5.end(&mut labels, &mut digests);
             }
+            Digest::Md5.drain(&mut labels, &mut digests);
             points.extend(places(&digests).map(|place| (place, index as u32)));
             digests.clear();
         }
