@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import os
 import shutil
 import subprocess
@@ -14,30 +13,28 @@ from pathlib import Path
 from typing import Any
 
 import datafusion
+import pyarrow as pa
 import pyarrow.dataset
 import pyarrow.parquet as pq
 import rowstamp.datafusion
 import rowstamp.spark
-from core import is_unique_id, is_uuid
+from core import digests_of, is_unique_id, is_uuid
 from harness import Work, compare
 from spark import session
 
 Row = dict[str, Any]
 
 
-def md5_of(text: str) -> bytes:
-    return hashlib.md5(text.encode()).digest()
+def digests_in(row: Row) -> tuple[bytes, bytes]:
+    return digests_of(pa.table({"a": [str(row["l_orderkey"])], "b": [str(row["l_linenumber"])]}))
 
 
 def has_ours(row: Row) -> bool:
-    texts = str(row["l_orderkey"]), str(row["l_linenumber"])
-    key = md5_of("".join(f"{len(text)}:{text}" for text in texts))
-    return is_unique_id(row["id"]) and row["key"] == key
+    return is_unique_id(row["id"]) and row["key"] == digests_in(row)[0]
 
 
 def has_theirs(row: Row) -> bool:
-    key = md5_of(f"{row['l_orderkey']}|{row['l_linenumber']}")
-    return is_uuid(row["id"]) and row["key"] == key.hex()
+    return is_uuid(row["id"]) and row["key"] == digests_in(row)[1].hex()
 
 
 OURS = ", unique_id() AS id, hash_key(l_orderkey, l_linenumber) AS key"
