@@ -6,6 +6,7 @@ mod keys;
 mod ledger;
 mod md5;
 mod node;
+mod release;
 mod scheme;
 mod simulation;
 mod stores;
