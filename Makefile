@@ -44,6 +44,7 @@ bench: build .venv/test
 	$(BIN)/python benches/run.py
 
 build: .venv/demo
+	$(BIN)/python jvm/build_jar.py
 	VIRTUAL_ENV=$(CURDIR)/.venv $(BIN)/maturin develop --release
 
 # After a change to the catalogue.

@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
+import hashlib
 import os
 import sys
 import time
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
+import rowstamp
 from core import digests_of, is_unique_id, is_unique_text, is_uuid
 from harness import Work, compare
 from pyspark.sql import Column, DataFrame, SparkSession
@@ -18,13 +22,15 @@ from pyspark.sql import functions as F
 from rowstamp import spark as rs
 
 ROWS = 8_000_000
-STRINGS = "concat('customer-', id) AS a", "concat('eu-', id % 1000) AS b"
+STRINGS = ["concat('customer-', id) AS a", "concat('eu-', id % 1000) AS b"]
+MD5, PYTHON = "`md5(concat_ws(…))`", "the route through Python"
 
-race = partial(compare, rounds=9, timer=time.perf_counter)
+race = partial(compare, rounds=7, timer=time.perf_counter)
 
 
 def session() -> SparkSession:
     os.environ["PYSPARK_PYTHON"] = sys.executable
+    os.environ["ROWSTAMP_SPARK"] = "jvm"
     os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
     warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas")
     settings = {
@@ -59,46 +65,81 @@ def drained(frame: Callable[[int], DataFrame], check: Callable[[Any], bool], row
     return Work(lambda: frame(rows).write.format("noop").mode("overwrite").save(), is_done, rows)
 
 
-def idle(result: pa.Array, spark_type: str) -> Callable[..., Column]:
-    """An Arrow UDF that only hands back copies of one value, made once."""
-    made: list[pa.Array] = []
-
-    def nothing(*arrays):
-        if not made:
-            made.append(pa.repeat(result[0], 10_000))
-        return made[0][: len(arrays[0])]
-
-    return F.arrow_udf(nothing, spark_type).asNondeterministic()
+@contextmanager
+def through_python() -> Iterator[None]:
+    """Columns that are made meanwhile take the route through Python."""
+    os.environ["ROWSTAMP_SPARK"] = "python"
+    try:
+        yield
+    finally:
+        os.environ["ROWSTAMP_SPARK"] = "jvm"
 
 
-def columns(spark: SparkSession) -> None:
-    def select(column: Column, check: Callable[[Any], bool], rows: int = ROWS) -> Work:
-        def frame(rows: int) -> DataFrame:
-            return spark.range(rows, numPartitions=2).selectExpr(*STRINGS).select(column)
+def generators(spark: SparkSession) -> None:
+    def select(column: Column, check: Callable[[Any], bool], rows: int = 5 * ROWS) -> Work:
+        return drained(lambda rows: spark.range(rows, numPartitions=2).select(column), check, rows)
+
+    uuid = {"`uuid()`": select(F.uuid(), is_uuid)}
+    no_id = F.expr(f"struct({1 << 28} AS base, id AS i0, id AS i1)")
+    with through_python():
+        slow = select(rs.unique_id(), is_unique_id, ROWS // 2)
+    peers = uuid | {"a struct of no work": select(no_id, is_unique_id), PYTHON: slow}
+    race("`unique_id()`", 0, select(rs.unique_id(), is_unique_id), peers, {"`uuid()`": 1.5})
+    for name, ours in {
+        "`id_base64(unique_id())`": select(rs.id_base64(rs.unique_id()), is_unique_text),
+        "`uuid_v7()`": select(rs.uuid_v7(), lambda made: made[6] >> 4 == 7),
+    }.items():
+        race(name, 0, ours, uuid, {"`uuid()`": 1.5})
+
+
+def stored(spark: SparkSession, columns: list[str], rows: int) -> Callable[..., Work]:
+    """Writes the columns to Parquet. Gives the work of selecting a column from that."""
+    folder = Path(os.environ["ROWSTAMP_HOME"], f"columns-{len(columns)}")
+    for count in (rows, 2):
+        frame = spark.range(count, numPartitions=2).selectExpr(*columns)
+        frame.write.parquet(str(folder / str(count)))
+
+    def select(column: Column, check: Callable[[Any], bool]) -> Work:
+        def frame(count: int) -> DataFrame:
+            whole = spark.read.parquet(str(folder / str(count)))
+            return (whole if count == rows else whole.orderBy(whole.columns[0])).select(column)
 
         return drained(frame, check, rows)
 
-    dummy, nothing = F.expr("CAST(rand() AS TINYINT)"), "an Arrow UDF that does no work"
-    id_type = pa.struct({"base": pa.int32(), "i0": pa.int64(), "i1": pa.int64()})
-    no_id = idle(pa.array([(1 << 28, 2, 3)], id_type), "base int, i0 long, i1 long")(dummy)
-    targets = {nothing: 0.9}
-    built_in = {"`uuid()`": select(F.uuid(), is_uuid)}
-    peers = {nothing: select(no_id, is_unique_id)} | built_in
-    race("`unique_id()`", ROWS, select(rs.unique_id(), is_unique_id), peers, targets)
+    return select
 
-    no_text = idle(pa.array(["E" * 28]), "string")(dummy)
-    peers = {nothing: select(no_text, is_unique_text)} | built_in
-    ours = select(rs.id_base64(rs.unique_id()), is_unique_text)
-    race("`id_base64(unique_id())`", ROWS, ours, peers, targets)
 
-    half = ROWS // 2
+def keys(spark: SparkSession) -> None:
+    select = stored(spark, STRINGS, ROWS)
     key, raw = digests_of(pa.table({"a": ["customer-0"], "b": ["eu-0"]}))
+    with through_python():
+        slow = select(rs.hash_key("a", "b"), key.__eq__)
     peers = {
-        nothing: select(idle(pa.array([key]), "binary")("a", "b"), key.__eq__, half),
-        "`md5(concat_ws(…))`": select(F.md5(F.concat_ws("|", "a", "b")), raw.hex().__eq__, half),
+        MD5: select(F.md5(F.concat_ws("|", "a", "b")), raw.hex().__eq__),
+        "the scan, and the strings' lengths": select(F.expr("octet_length(a) + octet_length(b)"), (14).__eq__),
+        PYTHON: slow,
     }
-    ours = select(rs.hash_key("a", "b"), key.__eq__, half)
-    race("`hash_key` of two strings", half, ours, peers, targets)
+    ours = select(rs.hash_key("a", "b"), key.__eq__)
+    race("`hash_key` of two short strings", 0, ours, peers, {MD5: 1.3})
+
+    kinds = [
+        "id * 7919 + {0}",
+        "concat('name-', id % 5000 + {0})",
+        "(id % 100000 + {0}) / 8",
+        "CAST((id % 100000 + {0}) / 100 AS DECIMAL(12, 2))",
+        "date_add(DATE '2020-01-01', int(id % 2000) + {0})",
+        "timestamp_seconds(1600000000 + id + {0})",
+    ]
+    names = [f"column_{at}" for at in range(30)]
+    columns = [f"{kinds[at % len(kinds)].format(at)} AS {name}" for at, name in enumerate(names)]
+    select = stored(spark, columns, ROWS // 8)
+    first = spark.range(1).selectExpr(*columns)
+    [key] = rowstamp.hash_diff(first.toArrow()).to_pylist()
+    casts = [F.col(name).cast("string") for name in names]
+    raw = hashlib.md5("|".join(first.select(casts).collect()[0]).encode()).digest()
+    peers = {MD5: select(F.md5(F.concat_ws("|", *casts)), raw.hex().__eq__)}
+    ours = select(rs.hash_diff(*names), key.__eq__)
+    race("`hash_diff` of 30 mixed columns", 0, ours, peers, {MD5: 1.5})
 
 
 def pinning(spark: SparkSession) -> None:
@@ -117,9 +158,9 @@ def pinning(spark: SparkSession) -> None:
         ),
         "`uuid()`, not pinned": added(lambda df: df.withColumn("id", F.uuid()), is_uuid),
     }
-    race("`stamp(df)`", 0, added(rs.stamp, is_unique_id), pinned | others, {peer: 1.5})
+    race("`stamp(df)`", 0, added(rs.stamp, is_unique_id), pinned | others, {peer: 1.2})
     ours = added(partial(rs.stamp, form="base64"), is_unique_text)
-    race('`stamp(df, form="base64")`', 0, ours, pinned)
+    race('`stamp(df, form="base64")`', 0, ours, pinned, {peer: 1.2})
 
 
 def many_tasks(spark: SparkSession) -> None:
@@ -139,6 +180,12 @@ def many_tasks(spark: SparkSession) -> None:
 
 def run() -> None:
     with session() as spark:
-        columns(spark)
+        spark.sql("SELECT uuid()").collect()
+        start = time.perf_counter()
+        rs.register_all(spark)
+        loading = time.perf_counter() - start
+        generators(spark)
+        keys(spark)
         pinning(spark)
         many_tasks(spark)
+    print(f"\nLoading the jar and registering every function took {loading:.2f} s.")

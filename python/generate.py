@@ -1,4 +1,4 @@
-"""Writes each engine's `functions.py`, and the function reference, from the catalogue.
+"""Writes each engine's `functions.py`, the jar's `functions.java` and the function reference, from the catalogue.
 
 Run it as `make generate`. With `--check` it only names the files that are out of date.
 """
@@ -7,13 +7,16 @@ from __future__ import annotations
 
 import importlib.machinery
 import importlib.util
+import re
 import subprocess
 import sys
 import textwrap
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 PACKAGE = Path(__file__).parent / "rowstamp"
+JVM = PACKAGE.parent.parent / "jvm"
 NOTICE = "Generated from the catalogue in src/functions by `make generate`. Do not edit."
 
 if TYPE_CHECKING:
@@ -93,9 +96,51 @@ def module(engine: str) -> str:
             *(wrapper(function, engine) for function in functions),
         ]
     )
-    formatter = [sys.executable, "-m", "ruff", "format", "--stdin-filename", __file__]
+    return piped([sys.executable, "-m", "ruff", "format", "--stdin-filename", __file__], source)
+
+
+def java_overloads(function: _native.Function) -> Iterator[str]:
+    """One for each count of optional literals, and for both ways to name a hashdiff's columns."""
+    params = [param for param in function.params if param.scope is None]
+    types = {"column": "Column", "columns": "Column...", "text_list": "String[]"}
+    types |= {"text": "String", "int": "int", "named_columns": "Map<String, Column>"}
+    for count in range(sum(param.required for param in params), len(params) + 1):
+        # `case` is one of Java's own words.
+        names = [param.name.replace("case", "letterCase") for param in params[:count]]
+        declared = [f"{types[param.kind]} {name}" for param, name in zip(params, names, strict=False)]
+        ways = [(declared, names)]
+        if count and params[count - 1].kind == "columns":
+            ways = [(declared, [*names[:-1], f"(Object) {names[-1]}"])]
+        if count and params[count - 1].kind == "named_columns":
+            ways.append(([*declared[:-1], "String... names"], [*names[:-1], "Columns.named(names)"]))
+        doc = re.sub("`(.*?)`", r"{@code \1}", f"{function.doc} {function.nulls}")
+        for heads, passed in ways:
+            arguments = ", ".join([f'"{function.name}"', *passed])
+            head = f"public static Column {function.name}({', '.join(heads)})"
+            yield f"/** {doc} */\n{head} {{ return Columns.call({arguments}); }}\n"
+
+
+def java() -> str:
+    functions = [function for _, family in _native.catalogue() for function in family]
+    source = "\n".join(
+        [
+            f"// {NOTICE}",
+            "package rowstamp.spark;",
+            "import java.util.Map;",
+            "import org.apache.spark.sql.Column;",
+            "/** Column functions for Scala and Java. The session needs {@link Extensions}, or",
+            "{@link Rowstamp#registerAll}. */",
+            "public final class functions { private functions() {}",
+            *(overload for function in functions for overload in java_overloads(function)),
+            "}",
+        ]
+    )
+    return piped([JVM / "format", "-"], source)
+
+
+def piped(command: Sequence[str | Path], source: str) -> str:
     return subprocess.run(
-        formatter, input=source, encoding="utf-8", stdout=subprocess.PIPE, check=True
+        command, input=source, encoding="utf-8", stdout=subprocess.PIPE, check=True
     ).stdout
 
 
@@ -134,6 +179,7 @@ def main() -> None:
     engines = [path.parent for path in sorted(PACKAGE.glob("*/_call.py"))]
     files = {engine / "functions.py": module(engine.name) for engine in engines}
     files[PACKAGE.parent.parent / "docs" / "functions.md"] = reference()
+    files[JVM / "src" / "rowstamp" / "spark" / "functions.java"] = java()
     stale = [
         path for path, text in files.items() if not path.exists() or path.read_text("utf-8") != text
     ]

@@ -16,6 +16,8 @@
 
 #[cfg(feature = "udf")]
 pub mod datafusion;
+#[cfg(feature = "jvm")]
+mod jvm;
 #[cfg(feature = "python")]
 mod python;
 
@@ -52,6 +54,12 @@ pub mod scheme;
 pub mod store;
 
 pub use error::{Error, ErrorKind, Result};
+
+/// glibc gives each batch's freed pages back to the system, and faulting them in again
+/// takes ten times as long as filling them.
+#[cfg(any(feature = "python", feature = "jvm"))]
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 /// An environment variable's text, unless it is unset or blank.
 fn setting(name: &str) -> Option<String> {

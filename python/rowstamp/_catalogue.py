@@ -24,18 +24,23 @@ class Call(NamedTuple):
     literals: dict[int, object]
     options: dict[str, object]
 
-    def bind(self, fields: Iterable[pa.Field], **options: object) -> _native.Kernel:
-        """The kernel for columns with these fields."""
+    def bind(
+        self,
+        fields: Iterable[pa.Field],
+        placement: str | None = None,
+        task: tuple[str | None, int, int] | None = None,
+    ) -> _native.Kernel:
+        """The kernel for columns with these fields. Only Spark has a placement and a task."""
         columns = iter(fields)
         arguments = [
             self.literals[position] if position in self.literals else next(columns)
             for position in range(self.arity)
         ]
-        return _native.function(self.name).bind(arguments, self.options | options)
+        return _native.function(self.name).bind(arguments, self.options, placement, task)
 
-    def untyped(self, **options: object) -> _native.Kernel:
+    def untyped(self, placement: str | None = None) -> _native.Kernel:
         """Checks all but the columns' types, for an engine that does not tell them yet."""
-        return self.bind([pa.field("", pa.null())] * (self.arity - len(self.literals)), **options)
+        return self.bind([pa.field("", pa.null())] * (self.arity - len(self.literals)), placement)
 
 
 def split(

@@ -4,8 +4,13 @@ from __future__ import annotations
 
 import importlib
 import re
+from types import ModuleType
 
 from rowstamp.errors import EngineError
+
+
+def version_of(package: ModuleType) -> tuple[int, ...]:
+    return tuple(map(int, re.findall(r"\d+", package.__version__)[:3]))
 
 
 def require(
@@ -14,13 +19,13 @@ def require(
     """Refuses a missing package, or a version outside the range: `otherwise` says why."""
     wanted = f"{package}>={'.'.join(map(str, oldest))},<{'.'.join(map(str, below))}"
     try:
-        found = importlib.import_module(package).__version__
+        module = importlib.import_module(package)
     except ModuleNotFoundError as missing:
         if missing.name != package:
             raise
         raise EngineError(f"rowstamp.{extra} needs {package}: pip install '{wanted}'") from None
-    if not oldest <= tuple(map(int, re.findall(r"\d+", found)[:3])) < below:
+    if not oldest <= version_of(module) < below:
         raise EngineError(
-            f"rowstamp.{extra} cannot work with {package} {found}, as {otherwise}: "
+            f"rowstamp.{extra} cannot work with {package} {module.__version__}, as {otherwise}: "
             f"pip install '{wanted}'"
         )

@@ -15,6 +15,7 @@ use super::layout::{self, value_type};
 use crate::Result;
 use crate::cpu;
 use crate::error::error;
+use crate::function::Cell;
 use crate::id::{MAX_WORDS, USUAL_WORDS, byte_len};
 
 /// The fields of an ID with that prefix and that many words.
@@ -168,6 +169,19 @@ impl Ids {
         );
         Ok(Arc::new(StructArray::try_new(fields.clone(), columns, nulls)?))
     }
+}
+
+/// Sets `bytes` to those of the ID whose fields are `cells`, unless it is NULL or no ID.
+#[inline]
+pub fn bytes_of(cells: &[Cell], bytes: &mut Vec<u8>) -> Option<()> {
+    let (&Cell::Int(base), words) = cells.split_first()? else { return None };
+    bytes.clear();
+    bytes.extend_from_slice(&i32::try_from(base).ok()?.to_be_bytes());
+    for word in words {
+        let Cell::Int(word) = word else { return None };
+        bytes.extend_from_slice(&word.to_be_bytes());
+    }
+    Some(())
 }
 
 /// Collects IDs from their bytes.

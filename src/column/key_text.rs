@@ -11,7 +11,6 @@ use super::{Bytes, cast_text, nested};
 use crate::Result;
 use crate::codec::hex;
 use crate::error::error;
-use crate::vault::piece::Piece;
 use crate::vault::profile::Texts;
 use crate::vault::{encode, text};
 
@@ -174,11 +173,5 @@ pub fn counts<T: ArrowPrimitiveType<Native: Into<i64>>>(
 
 fn cleaned(array: &dyn Array, trim: bool, upper: bool) -> Result<Bytes> {
     let strings = Bytes::new(array)?;
-    total(array, |row, out| {
-        let (string, start) = (strings.get(row).unwrap_or_default(), out.len());
-        out.extend_from_slice(if trim { Piece::exactly(string).trimmed().bytes() } else { string });
-        if upper {
-            out[start..].make_ascii_uppercase();
-        }
-    })
+    total(array, |row, out| text::cleaned(strings.get(row).unwrap_or_default(), trim, upper, out))
 }

@@ -14,6 +14,7 @@ pub mod names;
 mod nested;
 mod pieces;
 pub mod quality_bytes;
+pub mod row_keys;
 mod short_keys;
 
 pub use bytes::Bytes;

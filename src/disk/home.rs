@@ -37,6 +37,16 @@ impl Home {
         Self { folder, is_default: false, is_private: false }
     }
 
+    /// The reverse of `name`.
+    pub fn named(name: &str) -> Self {
+        if name.is_empty() { Self::host_default() } else { Self::at(name) }
+    }
+
+    /// The folder for another process to use, or empty text for its host's default.
+    pub fn name(&self) -> String {
+        if self.is_default { String::new() } else { self.folder.to_string_lossy().into() }
+    }
+
     pub fn folder(&self) -> &Path {
         &self.folder
     }

@@ -7,7 +7,7 @@ use std::ops::{Range, RangeInclusive};
 use arrow_array::Array;
 use arrow_schema::{DataType, Field, FieldRef};
 
-use super::{Function, Kind, Need};
+use super::{Context, Function, Kind, Need};
 use crate::column::{Bytes, ids, layout};
 use crate::error::error;
 use crate::{Error, Result};
@@ -72,7 +72,8 @@ impl Display for Literal {
     }
 }
 
-/// A function's keywords, and what an adapter knows of where the call runs, by name.
+/// A function's keywords by name. `node`, `home`, `partition`, `run` and `store` set those parts
+/// of the call's [`Context`].
 pub type Options = BTreeMap<String, Literal>;
 
 /// The longest text that a literal may be.
@@ -83,6 +84,7 @@ pub struct Call<'a> {
     function: &'static Function,
     arguments: &'a [Argument],
     options: &'a Options,
+    pub context: Context,
 }
 
 impl<'a> Call<'a> {
@@ -90,8 +92,9 @@ impl<'a> Call<'a> {
         function: &'static Function,
         arguments: &'a [Argument],
         options: &'a Options,
+        context: Context,
     ) -> Result<Self> {
-        let call = Self { function, arguments, options };
+        let call = Self { function, arguments, options, context };
         for (position, argument) in arguments.iter().enumerate() {
             match (function.takes_literal(position), argument) {
                 (true, Argument::Column(_)) => {
@@ -111,7 +114,7 @@ impl<'a> Call<'a> {
         Ok(call)
     }
 
-    pub(super) fn column_types(&self) -> Vec<DataType> {
+    pub fn column_types(&self) -> Vec<DataType> {
         let columns = self.positions(0).filter(|&position| !self.function.takes_literal(position));
         columns.map(|position| self.field(position).data_type().clone()).collect()
     }
@@ -241,15 +244,6 @@ impl<'a> Call<'a> {
         self.option(name).map(read).transpose()
     }
 
-    /// The error does not quote a wrong value, which may hold a password.
-    pub fn text_option(&self, name: &str) -> Result<Option<&'a str>> {
-        match self.option(name) {
-            None => Ok(None),
-            Some(Literal::Text(text)) => Ok(Some(text)),
-            Some(_) => Err(error!(Argument, "{name} must be text")),
-        }
-    }
-
     fn option(&self, name: &str) -> Option<&'a Literal> {
         self.options.get(name).filter(|value| **value != Literal::Null)
     }
@@ -266,7 +260,15 @@ impl<'a> Call<'a> {
     }
 }
 
-fn int_within(found: &Literal, range: RangeInclusive<i64>) -> Result<i64, String> {
+/// The error does not quote a wrong value, which may hold a password.
+pub(super) fn text_of<'a>(name: &str, value: &'a Literal) -> Result<&'a str> {
+    match value {
+        Literal::Text(text) => Ok(text),
+        _ => Err(error!(Argument, "{name} must be text")),
+    }
+}
+
+pub(super) fn int_within(found: &Literal, range: RangeInclusive<i64>) -> Result<i64, String> {
     match found {
         Literal::Int(number) if range.contains(number) => Ok(*number),
         _ => Err(format!(

@@ -7,7 +7,8 @@ use arrow_array::{ArrayRef, new_empty_array};
 use arrow_schema::extension::{EXTENSION_TYPE_METADATA_KEY, EXTENSION_TYPE_NAME_KEY};
 use arrow_schema::{DataType, Field, FieldRef};
 
-use super::{Function, Volatility};
+use super::row::ByRow;
+use super::{Cell, Emit, Function, Scratch, Volatility};
 use crate::Result;
 use crate::error::{contain_panic, error};
 
@@ -17,6 +18,7 @@ type Compute = dyn Fn(&[ArrayRef], usize) -> Result<ArrayRef> + Send + Sync;
 pub struct Plan {
     field: Field,
     compute: Box<Compute>,
+    by_row: Option<Box<ByRow>>,
 }
 
 impl Plan {
@@ -25,7 +27,15 @@ impl Plan {
         output: DataType,
         compute: impl Fn(&[ArrayRef], usize) -> Result<ArrayRef> + Send + Sync + 'static,
     ) -> Self {
-        Self { field: Field::new("", output, true), compute: Box::new(compute) }
+        Self { field: Field::new("", output, true), compute: Box::new(compute), by_row: None }
+    }
+
+    /// Adds a quicker way to compute a single row, with the same result. See [`ByRow`].
+    pub fn by_row(
+        self,
+        compute: impl Fn(&[Cell], &mut Scratch, Emit) -> Option<()> + Send + Sync + 'static,
+    ) -> Self {
+        Self { by_row: Some(Box::new(compute)), ..self }
     }
 
     /// Marks the result as an Arrow extension type that has no parameters.
@@ -41,13 +51,15 @@ pub struct Kernel {
     inputs: Vec<DataType>,
     output: FieldRef,
     compute: Box<Compute>,
+    #[cfg_attr(not(feature = "jvm"), expect(dead_code))]
+    pub(crate) by_row: Option<Box<ByRow>>,
 }
 
 impl Kernel {
     pub(super) fn new(function: &Function, inputs: Vec<DataType>, plan: Plan) -> Self {
         let nullable = function.volatility == Volatility::Pure;
         let output = Arc::new(plan.field.with_name(function.name).with_nullable(nullable));
-        Self { name: function.name, inputs, output, compute: plan.compute }
+        Self { name: function.name, inputs, output, compute: plan.compute, by_row: plan.by_row }
     }
 
     pub fn output(&self) -> &FieldRef {
@@ -55,11 +67,11 @@ impl Kernel {
     }
 
     /// A kernel that gives this one's result to `next`.
-    #[cfg(feature = "udf")]
+    #[cfg(any(feature = "udf", feature = "jvm"))]
     pub(crate) fn then(self, next: Self) -> Self {
         let (name, inputs, output) = (self.name, self.inputs, Arc::clone(&next.output));
         let compute = move |columns: &_, rows| next.run(&[(self.compute)(columns, rows)?], rows);
-        Self { name, inputs, output, compute: Box::new(compute) }
+        Self { name, inputs, output, compute: Box::new(compute), by_row: None }
     }
 
     /// Computes `rows` results from the call's columns, without its literals.

@@ -1,14 +1,20 @@
 //! What an entry of the catalogue is.
 
 mod call;
+pub(crate) mod context;
 mod kernel;
+mod row;
+#[cfg(any(feature = "python", feature = "jvm"))]
+pub(crate) mod spark;
 
 use arrow_schema::DataType;
 
 pub(crate) use call::Call;
 pub use call::{Argument, Literal, Options};
+pub use context::Context;
 pub use kernel::Kernel;
 pub(crate) use kernel::Plan;
+pub(crate) use row::{Cell, Emit, Scratch};
 
 use crate::Result;
 use crate::error::{contain_panic, error};
@@ -91,7 +97,7 @@ pub enum Scope {
     Arrow,
     /// Only where a result's type must be known before its argument's.
     Spark,
-    /// None: a Spark driver fills it in for its workers.
+    /// None: it is part of the call's [`Context`], which a Spark driver fills in.
     Driver,
 }
 
@@ -112,10 +118,23 @@ impl Param {
 
 impl Function {
     /// Checks the arguments, once, and gives the kernel that computes each batch.
+    ///
+    /// An option that is neither one of the function's keywords nor part of a [`Context`] is
+    /// an error.
     pub fn bind(&'static self, arguments: &[Argument], options: &Options) -> Result<Kernel> {
+        self.bind_in(&Context::default(), arguments, options)
+    }
+
+    /// Like [`bind`](Self::bind), for a call that runs in `context`.
+    pub fn bind_in(
+        &'static self,
+        context: &Context,
+        arguments: &[Argument],
+        options: &Options,
+    ) -> Result<Kernel> {
         contain_panic(|| {
             self.check_count(arguments.len())?;
-            let call = Call::new(self, arguments, options)?;
+            let call = Call::new(self, arguments, options, self.with_options(context, options)?)?;
             Ok(Kernel::new(self, call.column_types(), (self.bind)(&call)?))
         })
         .map_err(|error| error.within(self.name))
@@ -144,7 +163,30 @@ impl Function {
         format!("{}({})", self.name, params.join(", "))
     }
 
-    fn positional(&self) -> &'static [Param] {
+    /// Whether the entry has this parameter.
+    #[cfg(any(feature = "python", feature = "jvm"))]
+    pub(crate) fn lists(&self, wanted: &Param) -> bool {
+        self.params.iter().any(|param| (param.name, param.kind) == (wanted.name, wanted.kind))
+    }
+
+    fn with_options(&self, context: &Context, options: &Options) -> Result<Context> {
+        let keywords = || self.params[self.positional().len()..].iter().map(|param| param.name);
+        let mut context = context.clone();
+        for (name, value) in options {
+            if Context::OPTIONS.contains(&name.as_str()) {
+                if *value != Literal::Null {
+                    context.set(name, value)?;
+                }
+            } else if !keywords().any(|keyword| keyword == name) {
+                let known = keywords().collect::<Vec<_>>().join(", ");
+                let known = if known.is_empty() { "none" } else { &known };
+                return Err(error!(Argument, "there is no option {name:?}; it has {known}"));
+            }
+        }
+        Ok(context)
+    }
+
+    pub(crate) fn positional(&self) -> &'static [Param] {
         let count = self.params.partition_point(|param| !matches!(param.kind, Kind::Keyword(..)));
         &self.params[..count]
     }

@@ -11,14 +11,14 @@ use arrow_schema::{DataType, Field, Fields, TimeUnit};
 use crate::Result;
 use crate::clock::{Clock, Time};
 use crate::column::{Bytes, build, layout};
-use crate::disk::Home;
 use crate::error::error;
+use crate::function::context::STORE;
 use crate::function::{Call, Function, Kind, Need, Param, Plan, Scope, Setting, Volatility};
 use crate::numbering::auto_random::AutoRandom;
 use crate::numbering::layout::{Layout, Parts};
 use crate::numbering::serial::{self, DATE_DIGITS, Zone};
 use crate::numbering::{segments, snowflake::Snowflakes};
-use crate::store::{Address, Name, default_url};
+use crate::store::Name;
 
 const NAME: Param = Param::new(
     "name",
@@ -32,23 +32,11 @@ const PRESET: Param = Param::new(
     "`twitter`, `discord`, `leaf` or `reversed`, then any settings: `twitter:epoch=1700000000000:worker_bits=8:sequence_bits=14`.",
 );
 
-const STORE: Param = Param::new(
-    "store",
-    Kind::Keyword(Setting::Text, Scope::Everywhere),
-    "A URL. By default `ROWSTAMP_STORE`, or else the embedded store.",
-);
-
-const FROM_DRIVER: Kind = Kind::Keyword(Setting::Text, Scope::Driver);
-const SPARK: Param = Param::new("spark", FROM_DRIVER, "`local` or `cluster`.");
-const DRIVER_STORE: Param = Param::new("driver_store", FROM_DRIVER, "The driver's default store.");
-const DRIVER_HOME: Param =
-    Param::new("driver_home", FROM_DRIVER, "The driver's `ROWSTAMP_HOME`, or empty text.");
-
 pub const FUNCTIONS: &[Function] = &[
     Function {
         name: "sequence_id",
         doc: "The next number of a sequence. Each process takes a range at a time, so there are gaps, but no repeats.",
-        params: &[NAME, STORE, SPARK, DRIVER_STORE, DRIVER_HOME],
+        params: &[NAME, STORE],
         output: || DataType::Int64,
         returns: "int64",
         volatility: Volatility::Generator,
@@ -68,9 +56,6 @@ pub const FUNCTIONS: &[Function] = &[
             ),
             Param::new("width", Kind::Int(Need::Default(6)), "The counter's digits, from 1 to 14."),
             STORE,
-            SPARK,
-            DRIVER_STORE,
-            DRIVER_HOME,
         ],
         output: || DataType::Utf8,
         returns: "text",
@@ -91,9 +76,6 @@ pub const FUNCTIONS: &[Function] = &[
                 "From 32 to 64, with the sign. With 54, a JSON number holds every ID exactly.",
             ),
             STORE,
-            SPARK,
-            DRIVER_STORE,
-            DRIVER_HOME,
         ],
         output: || DataType::Int64,
         returns: "int64",
@@ -113,9 +95,6 @@ pub const FUNCTIONS: &[Function] = &[
                 "The number to lease, from 0 to 1,023: all the bits between time and sequence. By default the lowest that is free. Not on Spark.",
             ),
             STORE,
-            SPARK,
-            DRIVER_STORE,
-            DRIVER_HOME,
         ],
         output: || DataType::Int64,
         returns: "int64",
@@ -133,47 +112,34 @@ pub const FUNCTIONS: &[Function] = &[
         volatility: Volatility::Pure,
         nulls: "NULL for NULL, and for what is no ID of the layout. A field that the layout lacks is NULL.",
         examples: &[
-            ("get_field(snowflake_parts(1050118621198921728), 'worker')", "27"),
-            ("get_field(snowflake_parts('175928847299117063', 'discord'), 'sequence')", "7"),
+            (
+                "snowflake_parts(1050118621198921728)",
+                "{time: 2018-10-10T20:19:24.211Z, datacenter: 10, worker: 27, process: NULL, \
+                 sequence: 0}",
+            ),
+            (
+                "snowflake_parts('175928847299117063', 'discord')",
+                "{time: 2016-04-30T11:18:25.796Z, datacenter: NULL, worker: 1, process: 0, \
+                 sequence: 7}",
+            ),
         ],
         bind: snowflake_parts,
     },
 ];
-
-fn address(call: &Call) -> Result<Address> {
-    let url = call.text_option("store")?.or(call.text_option("driver_store")?);
-    let home = match call.text_option("driver_home")? {
-        None => Home::from_env(),
-        Some("") => Home::host_default(),
-        Some(folder) => Home::at(folder),
-    };
-    let address = Address::parse(&url.map_or_else(default_url, |url| Ok(url.into()))?, home)?;
-    if matches!(address, Address::Embedded { .. }) && call.text_option("spark")? == Some("cluster")
-    {
-        return Err(error!(
-            Guarantee,
-            "on a Spark cluster, or under Spark Connect, each host would have an embedded store of \
-             its own and repeat the others' IDs; set ROWSTAMP_STORE on the driver, or store=, to a \
-             Redis, ZooKeeper, PostgreSQL or MySQL URL, or number the frame with \
-             rowstamp.spark.stamp(df, sequence=...), which needs no server"
-        ));
-    }
-    Ok(address)
-}
 
 fn integers(draw: impl Fn(usize) -> Result<Vec<i64>> + Send + Sync + 'static) -> Plan {
     Plan::new(DataType::Int64, move |_, rows| Ok(Arc::new(Int64Array::from(draw(rows)?))))
 }
 
 fn sequence_id(call: &Call) -> Result<Plan> {
-    let (name, address) = (call.parse(0, Name::new)?, address(call)?);
+    let (name, address) = (call.parse(0, Name::new)?, call.context.address()?);
     Ok(integers(move |rows| segments::draw(&address, &name, rows)))
 }
 
 fn serial_id(call: &Call) -> Result<Plan> {
     let (name, zone) = (call.parse(0, Name::new)?, call.parse(1, Zone::parse)?);
     let (width, address, clock) =
-        (call.int(2, 1..=14)? as usize, address(call)?, Clock::from_env()?);
+        (call.int(2, 1..=14)? as usize, call.context.address()?, Clock::from_env()?);
     Ok(Plan::new(DataType::Utf8, move |_, rows| {
         let day = zone.day(clock.unix_ms())?;
         let fill = |text: &mut [u8]| serial::fill(&address, &name, day, width, text);
@@ -182,7 +148,7 @@ fn serial_id(call: &Call) -> Result<Plan> {
 }
 
 fn auto_random_id(call: &Call) -> Result<Plan> {
-    let (name, address) = (call.parse(0, Name::new)?, address(call)?);
+    let (name, address) = (call.parse(0, Name::new)?, call.context.address()?);
     let bits = AutoRandom::new(call.int(1, 1..=15)? as u32, call.int(2, 32..=64)? as u32)?;
     Ok(integers(move |rows| {
         let mut ids = segments::draw(&address, &name, rows)?;
@@ -193,16 +159,16 @@ fn auto_random_id(call: &Call) -> Result<Plan> {
 fn snowflake_id(call: &Call) -> Result<Plan> {
     let layout = call.parse(0, Layout::parse)?;
     let worker = call.int_option("worker", 0..=i64::from(layout.workers()) - 1)?;
-    if worker.is_some() && call.text_option("spark")?.is_some() {
+    if worker.is_some() && call.context.spark.is_some() {
         return Err(error!(
             Guarantee,
-            "Spark runs several Python processes, which cannot share one worker number; drop \
+            "Spark runs several processes, which cannot share one worker number; drop \
              worker=, and each will lease its own"
         ));
     }
     let worker = worker.map(|number| number as u32);
     let snowflakes =
-        Snowflakes { address: address(call)?, layout, worker, clock: Clock::from_env()? };
+        Snowflakes { address: call.context.address()?, layout, worker, clock: Clock::from_env()? };
     Ok(integers(move |rows| snowflakes.draw(rows)))
 }
 

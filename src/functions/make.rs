@@ -1,19 +1,21 @@
 //! Functions that make IDs.
 
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
 use arrow_schema::DataType;
 
 use super::vault::KeyOf;
-use super::{HOME, NODE, PREFIX, site, usual_id};
+use super::{PREFIX, usual_id};
 use crate::column::ids::{self, Ids, same_base, same_word};
 use crate::column::layout;
 use crate::entropy::{self, Rng};
-use crate::function::{Call, Function, Kind, Param, Plan, Scope, Setting, Volatility};
+use crate::function::context::{NODE, RUN};
+use crate::function::{
+    Call, Cell, Context, Function, Kind, Param, Plan, Scope, Setting, Volatility,
+};
 use crate::id::unique::Author;
 use crate::id::writer::Span;
 use crate::id::{IdType, MAX_WORDS, USUAL_WORDS};
-use crate::ledger::LAST_RUN;
 use crate::vault::profile::Profile;
 use crate::{Result, process};
 
@@ -29,12 +31,7 @@ pub const FUNCTIONS: &[Function] = &[
                 "A number of your own to record, from 0 to 2^32 - 1. By default each process draws one.",
             ),
             NODE,
-            HOME,
-            Param::new(
-                "run",
-                Kind::Keyword(Setting::Int, Scope::Driver),
-                "The application's run, on a cluster.",
-            ),
+            RUN,
         ],
         output: usual_id,
         returns: "ID",
@@ -90,14 +87,9 @@ pub const FUNCTIONS: &[Function] = &[
     },
 ];
 
-fn partition(call: &Call) -> Result<Option<u32>> {
-    Ok(call.int_option("partition", 0..=u32::MAX.into())?.map(|number| number as u32))
-}
-
 fn unique_id(call: &Call) -> Result<Plan> {
     let fields = ids::fields(call.prefix(0)?, USUAL_WORDS);
-    let (site, partition) = (site(call)?, partition(call)?);
-    let run = call.int_option("run", 0..=LAST_RUN.into())?.unwrap_or(0) as u16;
+    let (site, Context { partition, run, .. }) = (call.context.site()?, call.context.clone());
     Ok(Plan::new(DataType::Struct(fields.clone()), move |_, rows| {
         let reserved = site.reserve(rows)?;
         let partition = partition.unwrap_or(reserved.partition);
@@ -122,7 +114,7 @@ fn unique_ids(author: Author, spans: &[Span], rows: usize) -> Ids {
 
 fn rng_id(call: &Call) -> Result<Plan> {
     let fields = ids::fields(call.prefix(0)?, USUAL_WORDS);
-    let stream = partition(call)?.unwrap_or(0).into();
+    let stream = call.context.partition.unwrap_or(0).into();
     let seed = call.int_option("seed", i64::MIN..=i64::MAX)?;
     let seeded = seed.map(|seed| Mutex::new(entropy::seeded(seed as u64, stream)));
     Ok(Plan::new(DataType::Struct(fields.clone()), move |_, rows| {
@@ -145,10 +137,14 @@ fn rng_id(call: &Call) -> Result<Plan> {
 
 fn field_id(call: &Call) -> Result<Plan> {
     let key = KeyOf::columns(call, 0, Profile::DEFAULT)?;
-    let fields = ids::fields("", USUAL_WORDS);
-    Ok(Plan::new(usual_id(), move |columns, _| {
-        let base = IdType::Field.base(USUAL_WORDS);
-        Ids::from_digests(base, &key.digests(columns)?, 8 * USUAL_WORDS).finish(&fields)
+    let (fields, base) = (ids::fields("", USUAL_WORDS), IdType::Field.base(USUAL_WORDS));
+    let of_batch = Arc::clone(&key);
+    let plan = Plan::new(usual_id(), move |columns, _| {
+        Ids::from_digests(base, &of_batch.digests(columns)?, 8 * USUAL_WORDS).finish(&fields)
+    });
+    Ok(key.by_row(plan, move |digest, emit| {
+        let word = |index: usize| Cell::Int(i64::from_be_bytes(digest.as_chunks().0[index]));
+        emit(&[Cell::Int(base.into()), word(0), word(1)]);
     }))
 }
 

@@ -15,14 +15,10 @@ mod vault;
 use arrow_schema::DataType;
 
 use crate::Result;
-use crate::clock::Clock;
 use crate::column::ids;
-use crate::disk::Home;
 use crate::error::error;
-use crate::function::{Call, Function, Kind, Need, Param, Scope, Setting};
+use crate::function::{Function, Kind, Need, Param};
 use crate::id::USUAL_WORDS;
-use crate::id::site::Site;
-use crate::node::Choice;
 
 /// Each family's title and functions, in the reference's order.
 pub static FAMILIES: &[(&str, &[Function])] = &[
@@ -38,6 +34,11 @@ pub static FAMILIES: &[(&str, &[Function])] = &[
     ("Geohash", geohash::FUNCTIONS),
     ("Coordinated", coordinated::FUNCTIONS),
 ];
+
+/// Functions of IDs to which Spark SQL may give a literal prefix in place of an ID, as it does to
+/// Quality's. That stands for the row's columns with the prefix.
+#[cfg(feature = "jvm")]
+pub(crate) const TAKE_PREFIXES: &[&str] = &["id_equal"];
 
 pub fn all() -> impl Iterator<Item = &'static Function> {
     FAMILIES.iter().flat_map(|(_, functions)| *functions)
@@ -58,24 +59,6 @@ const PREFIX: Param = Param::new(
     "With `p`, the fields are `p_base`, `p_i0` and `p_i1`.",
 );
 
-const NODE: Param =
-    Param::new("node", Kind::Keyword(Setting::Text, Scope::Driver), "The driver's node.");
-
-const HOME: Param = Param::new(
-    "home",
-    Kind::Keyword(Setting::Text, Scope::Driver),
-    "The folder of the driver's ledger, in local mode.",
-);
-
 fn usual_id() -> DataType {
     DataType::Struct(ids::fields("", USUAL_WORDS))
-}
-
-/// Where a generator stamps: as the environment says, unless `NODE` or `HOME` is given.
-fn site(call: &Call) -> Result<Site> {
-    Ok(Site {
-        choice: call.text_option("node")?.map_or_else(Choice::from_env, Choice::parse)?,
-        home: call.text_option("home")?.map_or_else(Home::from_env, Home::at),
-        clock: Clock::from_env()?,
-    })
 }

@@ -64,7 +64,7 @@ pub const FUNCTIONS: &[Function] = &[
         volatility: Volatility::Pure,
         nulls: "NULL if the struct is. A NULL field counts as 0.",
         examples: &[(
-            "quality_provided_id('p', struct(7, NULL + 1))",
+            "quality_provided_id('p', struct(CAST(7 AS BIGINT), CAST(NULL AS BIGINT)))",
             "{p_base: 2, p_i0: 7, p_i1: 0}",
         )],
         bind: provided_id,

@@ -76,7 +76,11 @@ pub const FUNCTIONS: &[Function] = &[
         name: "id_equal",
         doc: "Whether two IDs are the same, whatever their prefixes.",
         params: &[
-            Param::new("a", Kind::Column, "An ID."),
+            Param::new(
+                "a",
+                Kind::Column,
+                "An ID. In Spark SQL, `'p'` stands for the columns `p_base`, `p_i0` and `p_i1`.",
+            ),
             Param::new("b", Kind::Column, "Another, of any size."),
         ],
         output: || DataType::Boolean,

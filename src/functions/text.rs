@@ -12,7 +12,7 @@ use crate::codec::base32;
 use crate::codec::base64::{self, Base64};
 use crate::column::ids::{self, Ids, IdsFromBytes};
 use crate::column::{Bytes, TILE, build, layout, tiles};
-use crate::function::{Call, Function, Kind, Need, Param, Plan, Volatility};
+use crate::function::{Call, Cell, Function, Kind, Need, Param, Plan, Volatility};
 use crate::id::{MAX_WORDS, USUAL_WORDS, byte_len, words_in};
 
 const ID_OR_FIELDS: Param =
@@ -165,10 +165,29 @@ fn encode_tiles(
     })
 }
 
+/// Lets `plan` compute single rows. `encode` gets the ID's bytes, with zeros after them up to
+/// `stride`, and `width` bytes to fill.
+fn encode_rows(
+    plan: Plan,
+    stride: usize,
+    width: usize,
+    encode: impl Fn(&[u8], &mut [u8]) + Send + Sync + 'static,
+) -> Plan {
+    plan.by_row(move |cells, scratch, emit| {
+        ids::bytes_of(cells, &mut scratch.bytes)?;
+        scratch.bytes.resize(stride, 0);
+        scratch.text.resize(width, 0);
+        encode(&scratch.bytes, &mut scratch.text);
+        emit(&[Cell::Bytes(&scratch.text)]);
+        Some(())
+    })
+}
+
 fn id_base64(call: &Call) -> Result<Plan> {
-    let codec = Base64::new(id_len(call)?);
+    let len = id_len(call)?;
+    let (codec, of_row) = (Base64::new(len), Base64::new(len));
     let (stride, width) = (codec.stride(), codec.text_len());
-    Ok(Plan::new(DataType::Utf8, move |columns, _| {
+    let plan = Plan::new(DataType::Utf8, move |columns, _| {
         encode_tiles(columns, stride, width, |ids, tile, bytes, text| {
             // Fresh unique IDs mostly differ in their last two bytes alone.
             let Some(last_words) = ids.last_words_if_alike(tile.clone()) else {
@@ -179,29 +198,32 @@ fn id_base64(call: &Call) -> Result<Plan> {
             codec.encode(&bytes[..stride], &mut text[..width]);
             base64::repeat_with_tails(last_words, text);
         })
-    }))
+    });
+    Ok(encode_rows(plan, stride, width, move |id, text| of_row.encode(id, text)))
 }
 
 fn id_base32(call: &Call) -> Result<Plan> {
     let len = id_len(call)?;
     let width = base32::text_len(len);
-    Ok(Plan::new(DataType::Utf8, move |columns, _| {
+    let plan = Plan::new(DataType::Utf8, move |columns, _| {
         encode_tiles(columns, len, width, |ids, tile, bytes, text| {
             ids.write_bytes(tile, len, bytes);
             let pairs = bytes.chunks_exact(len).zip(text.chunks_exact_mut(width));
             pairs.for_each(|(id, text)| base32::encode(id, text));
         })
-    }))
+    });
+    Ok(encode_rows(plan, len, width, base32::encode))
 }
 
 fn id_bytes(call: &Call) -> Result<Plan> {
     let len = id_len(call)?;
-    Ok(Plan::new(DataType::FixedSizeBinary(len as i32), move |columns, rows| {
+    let plan = Plan::new(DataType::FixedSizeBinary(len as i32), move |columns, rows| {
         let ids = Ids::read(columns)?;
         let mut bytes = vec![0; rows * len];
         ids.write_bytes(0..rows, len, &mut bytes);
         build::fixed_binary(len, bytes, ids.nulls)
-    }))
+    });
+    Ok(encode_rows(plan, len, len, |id, bytes| bytes.copy_from_slice(id)))
 }
 
 fn size(call: &Call) -> Result<usize> {

@@ -5,7 +5,6 @@ use std::sync::Arc;
 use arrow_array::{ArrayRef, Int64Array};
 use arrow_schema::DataType;
 
-use super::{HOME, NODE, site};
 use crate::Result;
 use crate::clock::{Clock, Time};
 use crate::codec::uuid_text::{self, TEXT_LEN};
@@ -13,6 +12,7 @@ use crate::column::fixed::Fixed;
 use crate::column::{build, names};
 use crate::entropy;
 use crate::error::error;
+use crate::function::context::NODE;
 use crate::function::{Call, Function, Kind, Need, Param, Plan, Volatility};
 use crate::process::PerProcess;
 use crate::scheme::comb::Layout;
@@ -45,7 +45,7 @@ pub const FUNCTIONS: &[Function] = &[
     Function {
         name: "uuid_v1",
         doc: "A UUID of the time and the node. It draws on the ledger, and so never repeats.",
-        params: &[NODE, HOME],
+        params: &[NODE],
         output: storage,
         returns: "UUID",
         volatility: Volatility::Generator,
@@ -96,7 +96,7 @@ pub const FUNCTIONS: &[Function] = &[
         name: "uuid_v6",
         doc: "Version 1's fields in an order that sorts by time. It draws on the ledger, and so \
               never repeats.",
-        params: &[NODE, HOME],
+        params: &[NODE],
         output: storage,
         returns: "UUID",
         volatility: Volatility::Generator,
@@ -241,7 +241,7 @@ fn gregorian(
     call: &Call,
     order: impl Fn(Gregorian) -> Uuid + Send + Sync + 'static,
 ) -> Result<Plan> {
-    let site = site(call)?;
+    let site = call.context.site()?;
     Ok(generator(move |rows| {
         let reserved = site.reserve(rows)?;
         let mut uuids = Vec::with_capacity(rows);

@@ -1,14 +1,17 @@
 //! Data-vault keys.
 
+use std::sync::Arc;
+
 use arrow_array::ArrayRef;
 use arrow_schema::{DataType, Field};
 
 use super::usual_id;
 use crate::Result;
+use crate::codec::hex;
 use crate::column::keys::{self, Part};
-use crate::column::{build, digests, ids, key_text, layout};
+use crate::column::{build, digests, ids, key_text, layout, row_keys};
 use crate::error::error;
-use crate::function::{Call, Function, Kind, Need, Param, Plan, Volatility};
+use crate::function::{Call, Cell, Emit, Function, Kind, Need, Param, Plan, Volatility};
 use crate::id::USUAL_WORDS;
 use crate::vault::encode::Name;
 use crate::vault::profile::{Profile, Purpose};
@@ -152,14 +155,15 @@ pub fn parts(
 pub struct KeyOf {
     profile: Profile,
     parts: Vec<Part>,
+    types: Vec<DataType>,
 }
 
 impl KeyOf {
     /// Over the arguments from `first` on.
-    pub fn columns(call: &Call, first: usize, profile: Profile) -> Result<Self> {
+    pub fn columns(call: &Call, first: usize, profile: Profile) -> Result<Arc<Self>> {
         let parts =
             parts(call, call.positions(first), |field| key_text::check(field, profile.texts))?;
-        Ok(Self { profile, parts })
+        Ok(Arc::new(Self { profile, parts, types: call.column_types() }))
     }
 
     /// For a profile whose keys are never NULL.
@@ -167,12 +171,28 @@ impl KeyOf {
         Ok(keys::digests(columns, &self.parts, &self.profile)?.0)
     }
 
-    fn plan(self) -> Plan {
-        let width = self.profile.digest.byte_len();
-        Plan::new(DataType::FixedSizeBinary(width as i32), move |columns, _| {
-            let (digests, nulls) = keys::digests(columns, &self.parts, &self.profile)?;
-            build::fixed_binary(width, digests, nulls)
+    /// Lets `plan` compute single rows, if these columns allow. `finish` emits a row's digest.
+    pub fn by_row(
+        self: Arc<Self>,
+        plan: Plan,
+        finish: impl Fn(&[u8], Emit) + Send + Sync + 'static,
+    ) -> Plan {
+        if !self.types.iter().all(row_keys::reads) {
+            return plan;
+        }
+        plan.by_row(move |cells, scratch, emit| {
+            let digest = row_keys::digest(cells, &self.types, &self.parts, &self.profile, scratch);
+            digest.map(|digest| finish(digest, emit))
         })
+    }
+
+    fn plan(self: Arc<Self>) -> Plan {
+        let (width, key) = (self.profile.digest.byte_len(), Arc::clone(&self));
+        let plan = Plan::new(DataType::FixedSizeBinary(width as i32), move |columns, _| {
+            let (digests, nulls) = keys::digests(columns, &key.parts, &key.profile)?;
+            build::fixed_binary(width, digests, nulls)
+        });
+        self.by_row(plan, |digest, emit| emit(&[Cell::Bytes(digest)]))
     }
 }
 
@@ -192,7 +212,7 @@ fn diff(call: &Call, first: usize, profile: Profile) -> Result<Plan> {
         Ok(Part { column, label, name: Some(Name::new(names[column])) })
     };
     let parts = profile.order.arrange(&names)?.into_iter().map(part).collect::<Result<_>>()?;
-    Ok(KeyOf { profile, parts }.plan())
+    Ok(Arc::new(KeyOf { profile, parts, types: call.column_types() }).plan())
 }
 
 fn key_hex(call: &Call) -> Result<Plan> {
@@ -202,7 +222,17 @@ fn key_hex(call: &Call) -> Result<Plan> {
         "upper" => Ok(true),
         _ => Err(error!(Argument, "\"{case:.80}\" is no case; give lower or upper")),
     })?;
-    Ok(Plan::new(DataType::Utf8, move |columns, _| digests::as_hex(&columns[0], upper)))
+    let plan = Plan::new(DataType::Utf8, move |columns, _| digests::as_hex(&columns[0], upper));
+    Ok(plan.by_row(move |cells, scratch, emit| {
+        let [Cell::Bytes(key)] = cells else { return None };
+        scratch.text.clear();
+        hex::append(key, &mut scratch.text);
+        if upper {
+            scratch.text.make_ascii_uppercase();
+        }
+        emit(&[Cell::Bytes(&scratch.text)]);
+        Some(())
+    }))
 }
 
 fn key_id(call: &Call) -> Result<Plan> {

@@ -95,6 +95,12 @@ impl Messages {
         tier.digest(Work::Messages(self), room_for(self.ended.len(), digests));
     }
 
+    /// The digest of the only message, which has ended.
+    #[inline]
+    pub fn digest_alone(&self) -> [u8; 16] {
+        rounds::alone(rounds::INITIAL, self.bytes[..self.cursor].as_chunks().0)
+    }
+
     #[cold]
     fn grow(&mut self) {
         self.bytes.resize(self.cursor + (8 << 10), 0);
@@ -124,7 +130,7 @@ fn blocks_for(len: usize) -> usize {
 /// Copies between equally long slices. A key's pieces are mostly a few bytes long, and
 /// two overlapping moves take less time than a call to `memcpy`.
 #[inline(always)]
-fn copy_short(from: &[u8], to: &mut [u8]) {
+pub(crate) fn copy_short(from: &[u8], to: &mut [u8]) {
     #[inline(always)]
     fn both_ends<const N: usize>(from: &[u8], to: &mut [u8]) {
         let last = from.len() - N;

@@ -1,6 +1,6 @@
 //! Keeps the lanes busy with messages of any lengths.
 
-use super::rounds::{INITIAL, MAX_LANES, State, Vector, compress, load, store};
+use super::rounds::{INITIAL, MAX_LANES, Vector, alone, compress, load, store};
 use super::{BLOCK, Messages, Slot, Work, blocks_for};
 
 /// What a lane has left to do.
@@ -89,16 +89,6 @@ fn mixed<V: Vector, const GROUPS: usize>(messages: &Messages, digests: &mut [[u8
     }
     for (lane, job) in jobs.iter().enumerate().filter(|(_, job)| job.blocks_left > 0) {
         let rest = &blocks[job.next_block..][..job.blocks_left];
-        digests[job.message] = finish_alone(states[lane], rest);
+        digests[job.message] = alone(states[lane], rest);
     }
-}
-
-#[inline(never)]
-fn finish_alone(mut state: State, blocks: &[[u8; BLOCK]]) -> State {
-    let (mut vectors, mut words) = (load(|_| &state), [[0_u32; 16]]);
-    for block in blocks {
-        vectors = compress(vectors, &mut words, |_| block);
-    }
-    store(vectors, std::slice::from_mut(&mut state));
-    state
 }

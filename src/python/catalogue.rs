@@ -4,6 +4,7 @@ use pyo3::prelude::*;
 use pyo3_arrow::PyDataType;
 
 use super::kernel::Kernel;
+use crate::function::spark::{Placement, Task};
 use crate::function::{self as entry, Argument, Kind, Literal, Need, Options, Setting, Volatility};
 use crate::{Result, functions};
 
@@ -19,7 +20,7 @@ pub fn function(name: &str) -> Result<Function> {
 }
 
 #[pyclass(frozen, module = "rowstamp._native")]
-pub struct Function(&'static entry::Function);
+pub struct Function(pub &'static entry::Function);
 
 #[pymethods]
 impl Function {
@@ -72,8 +73,25 @@ impl Function {
         self.0.takes_literal(position)
     }
 
-    fn bind(&self, arguments: Vec<Argument>, options: Options) -> Result<Kernel> {
-        self.0.bind(&arguments, &options).map(Kernel)
+    /// Whether its calls on Spark need a placement from the driver.
+    #[getter]
+    fn needs_placement(&self) -> bool {
+        self.0.needs_placement()
+    }
+
+    /// On Spark, `task` has the application, the partition and the attempt's number.
+    #[pyo3(signature = (arguments, options, placement = None, task = None))]
+    fn bind(
+        &self,
+        arguments: Vec<Argument>,
+        options: Options,
+        placement: Option<&str>,
+        task: Option<(Option<String>, u32, u64)>,
+    ) -> Result<Kernel> {
+        let task =
+            task.map(|(application, partition, attempt)| Task { application, partition, attempt });
+        let context = Placement::context_of(placement, self.0, task.as_ref())?;
+        self.0.bind_in(&context, &arguments, &options).map(Kernel)
     }
 }
 

@@ -6,16 +6,12 @@ mod datafusion;
 mod import;
 mod kernel;
 mod site;
+mod spark;
 mod store;
 
 use pyo3::prelude::*;
 
 use crate::{Error, ErrorKind};
-
-/// glibc gives each batch's freed pages back to the system, and faulting them in again
-/// takes ten times as long as filling them.
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 #[pymodule]
 fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
@@ -26,6 +22,7 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<catalogue::Function>()?;
     module.add_class::<catalogue::Param>()?;
     module.add_class::<kernel::Kernel>()?;
+    module.add_class::<spark::Driver>()?;
     site::add_to(module)?;
     store::add_to(module)?;
     #[cfg(feature = "python-datafusion")]

@@ -1,6 +1,5 @@
-//! This process's node and ledger, for a Spark driver and for `rowstamp doctor`.
+//! This process's node and ledger, for `rowstamp doctor`.
 
-use std::num::NonZeroU16;
 use std::path::PathBuf;
 
 use pyo3::prelude::*;
@@ -9,7 +8,6 @@ use crate::Result;
 use crate::clock::Time;
 use crate::error::contain_panic;
 use crate::id::site::Site;
-use crate::id::unique::Author;
 use crate::md5::Tier;
 use crate::node::Choice;
 
@@ -17,9 +15,7 @@ pub fn add_to(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("MD5_TIER", Tier::best().name())?;
     module.add_class::<Host>()?;
     module.add_function(wrap_pyfunction!(host, module)?)?;
-    module.add_function(wrap_pyfunction!(last_tick_ms, module)?)?;
-    module.add_function(wrap_pyfunction!(spark_run, module)?)?;
-    module.add_function(wrap_pyfunction!(lease_ticks, module)?)
+    module.add_function(wrap_pyfunction!(last_tick_ms, module)?)
 }
 
 /// Reads the environment under the GIL, as Python may be changing it, and waits without.
@@ -64,22 +60,5 @@ fn last_tick_ms(py: Python<'_>) -> Result<Option<i64>> {
         let last = site
             .with(|opened| opened.writer.ledger().map(|ledger| ledger.last_tick()).transpose())?;
         Ok(last.flatten().map(|tick| tick.unix_ms()))
-    })
-}
-
-#[pyfunction]
-fn spark_run(py: Python<'_>, application: &str) -> Result<u16> {
-    at_site(py, |site| site.run_of(application))
-}
-
-/// Leases up to `count` ticks in a row. Gives `base`, the first tick's words for partition 0 and
-/// row 0, and how many ticks there were.
-#[pyfunction]
-fn lease_ticks(py: Python<'_>, count: NonZeroU16) -> Result<(i32, [i64; 2], usize)> {
-    at_site(py, |site| {
-        let (node, mut lease) = site.lease(count.get().into())?;
-        let first = lease.next().expect("a lease is never empty");
-        let author = Author { node, run: 0, partition: 0 };
-        Ok((author.base(), author.words(first), 1 + lease.count()))
     })
 }

@@ -1,4 +1,4 @@
-//! Managing sequences, and what a Spark driver needs of its store.
+//! Managing sequences.
 
 use pyo3::prelude::*;
 
@@ -11,7 +11,6 @@ use crate::store::{self, Address, Client, Name, Sequence};
 
 pub fn add_to(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(default_store, module)?)?;
-    module.add_function(wrap_pyfunction!(chosen_home, module)?)?;
     module.add_function(wrap_pyfunction!(create_sequence, module)?)?;
     module.add_function(wrap_pyfunction!(describe_sequence, module)?)?;
     module.add_function(wrap_pyfunction!(sequence_names, module)?)?;
@@ -52,13 +51,6 @@ fn whole(name: &str, value: Literal) -> Result<Option<i64>> {
 #[pyfunction]
 fn default_store() -> Result<String> {
     store::default_url()
-}
-
-/// The folder that `ROWSTAMP_HOME` names, or empty text.
-#[pyfunction]
-fn chosen_home() -> String {
-    let home = Home::from_env();
-    if home.is_default() { String::new() } else { home.folder().to_string_lossy().into() }
 }
 
 #[pyfunction]

@@ -49,10 +49,14 @@ pub struct Server {
 
 /// `ROWSTAMP_STORE`, or else the URL of the embedded store.
 pub fn default_url() -> Result<String> {
+    default_url_in(&Home::from_env())
+}
+
+/// Like `default_url`, for a process whose home is `home`.
+pub fn default_url_in(home: &Home) -> Result<String> {
     if let Some(url) = crate::setting("ROWSTAMP_STORE") {
         return Ok(url);
     }
-    let home = Home::from_env();
     let folder = if home.is_default() { data_folder() } else { Some(home.folder().into()) };
     let url = folder.and_then(|folder| Url::from_file_path(folder).ok());
     url.map(Into::into)

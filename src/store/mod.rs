@@ -19,7 +19,7 @@ pub mod zookeeper;
 
 use std::ops::Range;
 
-pub use address::{Address, default_url};
+pub use address::{Address, default_url, default_url_in};
 pub use client::{Client, Pending};
 pub use sequence::{Name, Run, Sequence};
 

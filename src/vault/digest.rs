@@ -33,6 +33,16 @@ impl Digest {
         }
     }
 
+    /// Ends the only message, and appends its digest.
+    #[inline]
+    pub fn alone(self, messages: &mut Messages, digests: &mut Vec<u8>) {
+        messages.end();
+        match self {
+            Self::Md5 => digests.extend_from_slice(&messages.digest_alone()),
+            _ => self.drain(messages, digests),
+        }
+    }
+
     /// Appends the digest of each message, and clears the messages.
     pub fn drain(self, messages: &mut Messages, digests: &mut Vec<u8>) {
         match self {

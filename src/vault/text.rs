@@ -1,14 +1,25 @@
-//! The text of numbers, dates and times in a default key. It never changes.
+//! The text of strings, numbers, dates and times in a default key. It never changes.
 
 use std::fmt::Display;
 use std::io::Write;
 
 use super::digits;
+use super::piece::Piece;
 use crate::Result;
 use crate::error::error;
 
 const SECONDS_PER_DAY: i64 = 86_400;
 const NANOS_PER_SECOND: i64 = 1_000_000_000;
+
+/// A string under the options `trim` and `upper`.
+#[inline(always)]
+pub fn cleaned(string: &[u8], trim: bool, upper: bool, text: &mut Vec<u8>) {
+    let start = text.len();
+    text.extend_from_slice(if trim { Piece::exactly(string).trimmed().bytes() } else { string });
+    if upper {
+        text[start..].make_ascii_uppercase();
+    }
+}
 
 /// Of at most 64 bits.
 #[inline(always)]

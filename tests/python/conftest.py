@@ -8,13 +8,24 @@ from support import NODE
 pytest_plugins = ["servers"]
 
 
+def pytest_addoption(parser):
+    parser.addoption("--route", choices=["jvm", "python"], default="jvm", help="Spark's route")
+    parser.addoption("--connect", action="store_true", help="reach Spark through Spark Connect")
+
+
+@pytest.fixture(scope="session")
+def route(pytestconfig):
+    return pytestconfig.getoption("route")
+
+
 @pytest.fixture(scope="session", autouse=True)
-def own_home(tmp_path_factory):
+def own_home(tmp_path_factory, route):
     """Keeps the tests off this host's real ledger."""
     for name in [name for name in os.environ if name.startswith("ROWSTAMP_")]:
         del os.environ[name]
     os.environ["ROWSTAMP_HOME"] = str(tmp_path_factory.mktemp("home"))
     os.environ["ROWSTAMP_NODE"] = NODE
+    os.environ["ROWSTAMP_SPARK"] = route
     os.environ["PYSPARK_PYTHON"] = sys.executable
     os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
 
@@ -27,10 +38,25 @@ def home(tmp_path, monkeypatch):
 
 
 @pytest.fixture(scope="session")
-def spark(own_home, tmp_path_factory):
-    session = engines.local_spark(tmp_path_factory.mktemp("spark"))
+def spark(own_home, tmp_path_factory, pytestconfig):
+    session = engines.local_spark(tmp_path_factory.mktemp("spark"), pytestconfig.option.connect)
     yield session
     session.stop()
+
+
+@pytest.fixture
+def settings(spark):
+    """Changes settings of the Spark session, until the test ends."""
+    changed = []
+
+    def change(values):
+        for key, value in values.items():
+            changed.append(key)
+            spark.conf.set(key, value)
+
+    yield change
+    for key in changed:
+        spark.conf.unset(key)
 
 
 @pytest.fixture
@@ -50,10 +76,16 @@ def sql_engine(request):
     return engines.ALL[request.param](request)
 
 
-def pytest_collection_modifyitems(items):
-    """Marks what needs a JVM, so that `-m "not spark"` is a quick run."""
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(config, items):
+    """Marks what needs a JVM, so that `-m "not spark"` is a quick run. Leaves out the tests that
+    are marked `only` for another route, or for a classic session."""
     for item in items:
         params = getattr(item, "callspec", None) and item.callspec.params
         on_engine = params and "spark" in (params.get("engine"), params.get("sql_engine"))
         if on_engine or "spark" in item.fixturenames:
             item.add_marker(pytest.mark.spark)
+    run = {config.option.route, "connect" if config.option.connect else "classic"}
+    others = [item for item in items if any({*one.args} - run for one in item.iter_markers("only"))]
+    config.hook.pytest_deselected(items=others)
+    items[:] = [item for item in items if item not in others]

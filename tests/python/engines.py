@@ -7,6 +7,7 @@ engine's functions and `c(name)` is a column. `sql(table, expression)` does so t
 import functools
 import os
 import uuid
+from unittest import mock
 
 import pyarrow as pa
 import rowstamp
@@ -136,8 +137,9 @@ def datafusion_context():
     return context
 
 
-def local_spark(folder):
-    """Its workers' clock is frozen, so that luck cannot keep their IDs apart."""
+def local_spark(folder, connect=False):
+    """Its JVM's and its workers' clock is frozen, so that luck cannot keep their IDs apart."""
+    import pyspark
     from pyspark.sql import SparkSession
 
     settings = {
@@ -147,8 +149,31 @@ def local_spark(folder):
         "spark.sql.session.timeZone": "UTC",
         "spark.sql.warehouse.dir": os.fspath(folder / "warehouse"),
         "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1",
-        "spark.executorEnv.ROWSTAMP_CLOCK": FROZEN,
+        # Spark would otherwise interpret what it cannot compile, and only log that.
+        "spark.sql.codegen.fallback": "false",
     }
-    session = SparkSession.builder.master("local[2]").config(map=settings).getOrCreate()
+    builder = SparkSession.builder.config(map=settings)
+    with mock.patch.dict(os.environ, ROWSTAMP_CLOCK=FROZEN):
+        session = (builder.remote if connect else builder.master)("local[2]").getOrCreate()
+    if connect:
+        os.environ["SPARK_CONNECT_MODE_ENABLED"] = "1"
+    if pyspark.__version__.startswith("3."):
+        teach_arrow(session)
     rowstamp.spark.register_all(session)
     return session
+
+
+def teach_arrow(session):
+    """Gives PySpark 3.5 the two conversions of later versions that the tests use."""
+    from pyspark.sql import DataFrame
+    from pyspark.sql.pandas.types import from_arrow_schema, to_arrow_schema
+
+    def to_arrow(frame):
+        return pa.Table.from_batches(frame._collect_as_arrow(), to_arrow_schema(frame.schema))
+
+    def create(data, schema=None, theirs=session.createDataFrame):
+        if isinstance(data, pa.Table):
+            return theirs(data.to_pylist(), schema or from_arrow_schema(data.schema))
+        return theirs(data, schema)
+
+    DataFrame.toArrow, session.createDataFrame = to_arrow, create

@@ -1,11 +1,22 @@
-"""Other Python environments, for packages that need another PySpark."""
+"""Other Python environments, for the other versions of Spark and for its table formats."""
 
 import os
 import subprocess
 import sys
 from pathlib import Path
 
+from support import ROOT
+
 CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "rowstamp"
+UV = [sys.executable, "-m", "uv", "--quiet"]
+
+FOR_TESTS = ["pytest>=9", "pyarrow", "pandas<3", "typer", "rich", "psutil"]
+# Each table format is tested on the newest Spark that it supports, and on 3.5.
+SPARKS = {
+    "3.5": ["pyspark==3.5.10", "delta-spark==3.3.3"],
+    "4.1": ["pyspark==4.1.4"],
+    "4.2": ["pyspark==4.2.0", "delta-spark==4.4.1"],
+}
 
 
 def python_with(name, *requirements):
@@ -14,7 +25,13 @@ def python_with(name, *requirements):
     python, record = folder / "bin" / "python", folder / "requirements.txt"
     wanted = "\n".join(requirements)
     if not (python.exists() and record.exists() and record.read_text() == wanted):
-        subprocess.run([sys.executable, "-m", "venv", "--clear", folder], check=True)
-        subprocess.run([python, "-m", "pip", "install", "--quiet", *requirements], check=True)
+        subprocess.run([*UV, "venv", "--clear", "--python", sys.executable, folder], check=True)
+        subprocess.run([*UV, "pip", "install", "--python", python, *requirements], check=True)
         record.write_text(wanted)
     return python
+
+
+def with_spark(version):
+    """The interpreter that has this Spark, and the variables with which it finds rowstamp."""
+    python = str(python_with(f"spark-{version}", *SPARKS[version], *FOR_TESTS))
+    return python, {"PYSPARK_PYTHON": python, "PYTHONPATH": str(ROOT / "python")}

@@ -40,7 +40,7 @@ def test_one_engines_module_imports_no_other_engine(module):
     [
         ("datafusion", "datafusion", "56.0.0"),
         ("datafusion", "datafusion", "54.1.0"),
-        ("pyspark", "spark", "4.0.1"),
+        ("pyspark", "spark", "3.4.4"),
     ],
 )
 def test_an_unsupported_engine_version_is_refused(package, module, version):
@@ -59,3 +59,9 @@ def test_a_kernel_refuses_columns_that_it_was_not_bound_to():
     kernel = rowstamp._native.function("hash_key").bind([pa.field("a", pa.int8())], {})
     with pytest.raises(rowstamp.ArgumentError, match="types that were bound"):
         kernel.run([pa.array(["a"])], 1)
+
+
+@pytest.mark.parametrize("option", ["stor", "rum", "seed"])
+def test_an_option_that_the_function_lacks_is_refused(option):
+    with pytest.raises(rowstamp.ArgumentError, match=f'no option "{option}"'):
+        rowstamp._native.function("unique_id").bind([], {option: 1})

@@ -128,7 +128,7 @@ def test_a_kill_at_any_point_of_a_lease_repeats_nothing():
             started, signal = os.pipe()
             if (child := os.fork()) == 0:
                 while True:
-                    os.write(1, b"%d " % rowstamp._native.lease_ticks(1)[1][1])
+                    os.write(1, b"%d " % rowstamp._native.Driver("", None, {}).lease_ticks(1)[1][1])
                     os.write(signal, b".")
             os.close(signal)
             assert os.read(started, 1)

@@ -1,12 +1,17 @@
-"""PySpark in local mode, with its workers' clock frozen."""
+"""PySpark in local mode, with its clock frozen. These tests hold on both routes."""
 
+import datetime as dt
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import reference
+import rowstamp
 from pyspark.sql import functions as F
 from rowstamp import spark as rs
+from rowstamp._catalogue import functions
 from support import NODE
+
+EXAMPLES = [example for function in functions() for example in function.examples]
 
 
 def distinct(frame, column="id"):
@@ -50,6 +55,7 @@ def test_one_task_that_serves_several_partitions_repeats_no_id(stamped):
     assert distinct(stamped(1).union(stamped(1)).coalesce(1)) == (2000, 2000)
 
 
+@pytest.mark.only("classic")
 def test_an_id_has_the_drivers_node_and_sparks_partition(stamped):
     parts = stamped(4).select("n", rs.id_parts("id").alias("p")).select("n", "p.*").collect()
     assert {(row.type, row.node, row.run) for row in parts} == {("unique", NODE, 0)}
@@ -90,16 +96,8 @@ def test_select_needs_no_argument_and_no_table(spark):
     assert made.base == 0x100A1B2C
 
 
-def test_text_straight_from_a_generator_crosses_to_python_once(spark):
-    for text in (rs.id_base64(rs.unique_id()), F.expr("id_base64(unique_id())")):
-        plan = spark.range(9).select(text)._jdf.queryExecution().executedPlan().toString()
-        assert plan.count("ArrowEvalPython") == 1
-
-
-def test_insert_takes_a_generator_in_a_select_but_not_in_values(spark):
+def test_insert_takes_a_generator_in_a_select(spark):
     spark.sql("CREATE TABLE inserted (id STRING) USING parquet")
-    with pytest.raises(Exception, match="INVALID_INLINE_TABLE"):
-        spark.sql("INSERT INTO inserted VALUES (id_base64(unique_id()))")
     spark.sql("INSERT INTO inserted SELECT id_base64(unique_id()) FROM range(3)")
     assert spark.table("inserted").distinct().count() == 3
 
@@ -107,17 +105,145 @@ def test_insert_takes_a_generator_in_a_select_but_not_in_values(spark):
 @pytest.mark.parametrize(
     ("expression", "message"),
     [
-        ("unique_id('p')", "use the column function rowstamp.spark.unique_id"),
-        ("provided_id(id, id, id)", "use the column function rowstamp.spark.provided_id"),
         ("provided_id('p', id)", "quality_provided_id"),
         ("hash_key_as(CAST(id AS STRING), id)", r"argument 1 \(profile\) must be a literal"),
         ("hash_key(id, map(1, 2))", "argument 2.*a map"),
-        ("hash_key(parse_json('1'))", "VARIANT"),
+        ("hash_key(id, array(INTERVAL 1 DAY))", "argument 2.*has no key text"),
+        ("base62(-1 - id)", "is negative"),
+        ("hash_key(date_add(DATE '9999-12-31', 1 + int(id)))", "outside the years"),
+        ("id_base64(id + 2147483648, id, id)", "does not fit an int32"),
     ],
 )
-def test_what_sql_cannot_do_is_an_error(spark, expression, message):
+def test_what_has_no_result_is_an_error(spark, expression, message):
     with pytest.raises(Exception, match=message):
         spark.range(4, numPartitions=1).selectExpr(expression).collect()
+
+
+def test_columns_have_the_functions_names_and_one_schema_on_both_routes(spark):
+    frame = spark.range(1).selectExpr("'x' AS a", "id AS b")
+    made = frame.select(
+        rs.unique_id("p"),
+        rs.id_base64(rs.unique_id()),
+        rs.hash_key("a", F.col("b")),
+        rs.hash_key_as("default:sha1", "a"),
+        rs.hash_diff("a", "b"),
+        F.expr("hash_diff('n', a)"),
+        F.expr("uuid_v4()"),
+    )
+    assert made.dtypes == [
+        ("unique_id()", "struct<p_base:int,p_i0:bigint,p_i1:bigint>"),
+        ("id_base64(unique_id())", "string"),
+        ("hash_key(a, b)", "binary"),
+        ("hash_key_as(a)", "binary"),
+        ("hash_diff(a, b)", "binary"),
+        ("hash_diff(n, a)", "binary"),
+        ("uuid_v4()", "binary"),
+    ]
+    assert all(field.nullable for field in [*made.schema, *made.schema[0].dataType])
+
+
+def test_sql_takes_arguments_by_name_and_constants_that_are_not_literals(spark):
+    [row] = spark.sql(
+        "SELECT hash_key_as((SELECT 'default:' || max('upper')), 'a'), base62(61, nvl(NULL, 3)), "
+        "comb_time(comb_id(layout => 'time_first'), lower('TIME_FIRST')) IS NOT NULL"
+    ).collect()
+    assert tuple(row) == (reference.hash_key("A"), "00Z", True)
+
+
+def test_a_generator_orders_groups_and_partitions(spark):
+    frame = spark.range(100, numPartitions=2)
+    assert frame.orderBy(rs.unique_id()).repartition(3, rs.uuid_v4()).distinct().count() == 100
+    assert frame.groupBy(F.expr("ulid()")).count().count() == 100
+
+
+def test_rows_that_spark_computes_while_it_plans_get_ids_of_their_own(spark):
+    frame = spark.sql("SELECT * FROM VALUES (1), (2), (3)")
+    one, other = (frame.select(rs.unique_id().alias("id")) for _ in "ab")
+    assert distinct(one.union(other)) == (6, 6)
+
+
+def test_interpreted_evaluation_gives_the_same_keys_and_new_ids(spark, settings):
+    settings({"spark.sql.codegen.factoryMode": "NO_CODEGEN", "spark.sql.codegen.wholeStage": "false"})
+    shared = rs.unique_id()
+    found = spark.range(3000, numPartitions=2).select(
+        "id", rs.hash_key("id", F.array("id")), F.array(shared, shared), rs.id_base64(shared)
+    )
+    rows = found.collect()
+    assert [row[1] for row in rows] == [reference.hash_key(n, [n]) for n in range(3000)]
+    texts = {text for row in rows for text in [*(reference.id_base64(id.asDict()) for id in row[2]), row[3]]}
+    assert len(texts) == 9000
+
+
+@pytest.mark.only("classic")
+def test_a_second_session_takes_columns_and_shares_no_id(spark):
+    second = spark.newSession()
+    ours, theirs = (one.range(500).select(rs.unique_id()).collect() for one in (spark, second))
+    rs.register_all(second)
+    in_sql = second.sql("SELECT unique_id() FROM range(500)").collect()
+    assert len({tuple(row[0]) for row in ours + theirs + in_sql}) == 1500
+
+
+def test_columns_are_made_and_used_on_any_thread(spark):
+    def keys(count):
+        return [row[0] for row in spark.range(count).select(rs.hash_key("id")).collect()]
+
+    with ThreadPoolExecutor(2) as pool:
+        assert list(pool.map(keys, [1, 2]))[1] == [reference.hash_key(n) for n in range(2)]
+
+
+def test_settings_name_the_node_and_a_misspelt_one_is_refused(spark, settings, tmp_path):
+    settings({"spark.rowstamp.node": "0a:00:00:00:00:09", "spark.rowstamp.home": str(tmp_path)})
+    frame = rs.stamp(spark.range(1).toDF("n")).withColumn("other", rs.unique_id())
+    [row] = frame.select(rs.id_parts("id")["node"], rs.id_parts("other")["node"]).collect()
+    assert tuple(row) == ("0a:00:00:00:00:09",) * 2
+    assert (tmp_path / "0a0000000009.ledger").exists()
+    settings({"spark.rowstamp.stor": "redis://somewhere"})
+    with pytest.raises(ValueError, match=r"no setting spark\.rowstamp\.stor;"):
+        rs.sequence_id("s")
+
+
+def test_a_password_is_refused_in_a_setting_that_spark_shows(spark, settings):
+    settings({"spark.rowstamp.store": "redis://:s3cr3t@127.0.0.1:1"})
+    with pytest.raises(ValueError, match=r"give the URL as spark\.rowstamp\.store\.secret") as error:
+        rs.sequence_id("s")
+    assert "s3cr3t" not in str(error.value)
+
+
+@pytest.mark.parametrize("example", EXAMPLES, ids=lambda example: example[0][:40])
+def test_each_example_of_the_catalogue_gives_its_result(spark, route, examples_store, example):
+    sql, expected = example
+    if route == "python" and "'p'" in sql:
+        with pytest.raises(Exception, match="use the column function"):
+            spark.sql(f"SELECT {sql}").collect()
+        return
+    # Once over a table's row, and once where Spark may fold it into a literal.
+    for source in ("range(1)", "VALUES (1)"):
+        [found] = spark.sql(f"SELECT {sql} FROM {source}").toArrow().column(0).to_pylist()
+        assert shown(found) == expected
+
+
+def shown(value):
+    """As the catalogue's examples write a result."""
+    match value:
+        case None:
+            return "NULL"
+        case bool():
+            return str(value).lower()
+        case bytes():
+            return value.hex()
+        case dict():
+            return "{" + ", ".join(f"{name}: {shown(one)}" for name, one in value.items()) + "}"
+        case dt.datetime():
+            return f"{value:%Y-%m-%dT%H:%M:%S.%f}"[:-3].removesuffix(".000") + "Z"
+    return str(value)
+
+
+@pytest.fixture(scope="module")
+def examples_store(spark, pytestconfig, request):
+    """Under Connect the embedded store is refused."""
+    store = request.getfixturevalue("redis").fresh_url() if pytestconfig.option.connect else None
+    rowstamp.create_sequence("orders", store=store)
+    rs.register_all(spark, store=store)
 
 
 def test_a_column_function_checks_its_literals_at_once(spark):
@@ -127,25 +253,10 @@ def test_a_column_function_checks_its_literals_at_once(spark):
         rs.id_from_base64("text", -1)
 
 
-def test_renaming_a_longer_id_needs_its_size(spark):
+def test_renaming_a_longer_id_takes_its_size(spark):
     frame = spark.range(1).select(rs.provided_id("id", "id", "id").alias("long"))
     [[renamed]] = frame.select(rs.id_prefixed("long", "p", size=3)).collect()
     assert renamed.asDict() == {"p_base": 0x4000_0003, "p_i0": 0, "p_i1": 0, "p_i2": 0}
-    with pytest.raises(Exception, match="pass size="):
-        frame.select(rs.id_prefixed("long", "p")).collect()
-
-
-def test_workers_do_not_import_datafusion(spark):
-    @F.arrow_udf("string")
-    def modules(ids):
-        import sys
-
-        import pyarrow as pa
-
-        return pa.array([" ".join(sys.modules)] * len(ids))
-
-    [[loaded]] = spark.range(1).select(modules(rs.unique_id())).collect()
-    assert {"rowstamp", "datafusion"} & set(loaded.split()) == {"rowstamp"}
 
 
 def test_concurrent_jobs_share_no_id(stamped):

@@ -10,7 +10,7 @@ import pyarrow as pa
 import typer
 
 from rowstamp import RowstampError, __version__
-from rowstamp.cli import audit, doctor, explain, sequence, soak, sql, stamp
+from rowstamp.cli import audit, doctor, explain, path, sequence, soak, sql, stamp
 
 app = typer.Typer(
     add_completion=False,
@@ -22,6 +22,7 @@ app.command()(sql.sql)
 app.command()(explain.explain)
 app.command()(audit.audit)
 app.command()(doctor.doctor)
+app.command()(path.path)
 app.command()(soak.soak)
 app.add_typer(sequence.app, name="sequence")
 

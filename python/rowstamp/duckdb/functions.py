@@ -231,7 +231,7 @@ def id_equal(a: ColumnLike, b: ColumnLike) -> Result:
     NULL if either ID is.
 
     Args:
-        a: An ID.
+        a: An ID. In Spark SQL, `'p'` stands for the columns `p_base`, `p_i0` and `p_i1`.
         b: Another, of any size.
     """
     return call("id_equal", a, b)

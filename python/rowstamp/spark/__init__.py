@@ -2,8 +2,8 @@
 
 from rowstamp._engines import require
 
-require("pyspark", "spark", (4, 1), (5,), "Arrow UDFs came with 4.1, and 5 is untested")
+require("pyspark", "spark", (3, 5), (5,), "rowstamp's jar is built for 3.5 to 4.x")
 
-from rowstamp.spark._sql import register_all as register_all  # noqa: E402
+from rowstamp.spark._call import register_all as register_all  # noqa: E402
 from rowstamp.spark._stamp import stamp as stamp  # noqa: E402
 from rowstamp.spark.functions import *  # noqa: E402, F403

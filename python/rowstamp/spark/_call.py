@@ -1,30 +1,61 @@
-"""Makes Spark columns from the catalogue."""
+"""Makes Spark columns and SQL functions from the catalogue."""
 
 from __future__ import annotations
 
 from typing import TypeAlias
 
-import pyarrow as pa
-from pyspark.sql import Column
+from pyspark.errors import PySparkRuntimeError
+from pyspark.sql import Column, SparkSession
 from pyspark.sql import functions as F
 
 from rowstamp import _native
-from rowstamp._catalogue import split_for_engine
-from rowstamp.spark._placement import placement
-from rowstamp.spark._udf import FRESH, make_udf
+from rowstamp._catalogue import functions, split_for_engine
+from rowstamp.errors import ArgumentError
+from rowstamp.spark._route import route_of
+from rowstamp.spark._session import driver_of
 
 ColumnLike: TypeAlias = "Column | str"
 Result: TypeAlias = Column
 
 
-def call(name: str, *arguments: object, **options: object) -> Column:
+def register_all(session: SparkSession, *, store: str | None = None) -> None:
+    """Adds every function to the session's SQL.
+
+    `store` is the URL that sequences and snowflakes use in SQL, in place of the setting
+    `spark.rowstamp.store` and of `ROWSTAMP_STORE`.
+    """
+    placement = driver_of(session).place(functions(), _url(store))
+    route_of(session).register(session, placement)
+
+
+def call(name: str, *arguments: object, store: object = None, **options: object) -> Column:
     function = _native.function(name)
     spec, values = split_for_engine(name, arguments, options)
-    where = placement(function, None)
-    output = pa.field(spec.untyped(**where.options).output).type
+    placement = None
+    if function.needs_placement:
+        placement = driver_of(SparkSession.active()).place([function], _url(store))
+    spec.untyped(placement)
     columns = [value if isinstance(value, Column | str) else F.lit(value) for value in values]
-    names = [value if isinstance(value, str) else "" for value in values]
-    if function.is_generator:
-        columns.append(F.expr(FRESH))
-    column: Column = make_udf(function, spec, names, where, output)(*columns)
-    return column.alias(f"{name}()") if function.is_generator and not values else column
+    session = _active()
+    column = route_of(session).column(session, spec, columns, placement)
+
+    # Through Python a generator has a hidden argument, which Spark would put into the name.
+    generated = [vars(one).get("_rowstamp_name") for one in columns if isinstance(one, Column)]
+    if (function.is_generator or generated) and all(generated):
+        names = (one if isinstance(one, str) else vars(one)["_rowstamp_name"] for one in columns)
+        column = column.alias(shown := f"{name}({', '.join(names)})")
+        vars(column)["_rowstamp_name"] = shown
+    return column
+
+
+def _url(store: object) -> str | None:
+    if store is None or isinstance(store, str):
+        return store
+    raise ArgumentError("store must be text")
+
+
+def _active() -> SparkSession | None:
+    try:
+        return SparkSession.active()
+    except PySparkRuntimeError:
+        return None

@@ -13,6 +13,7 @@ from pyspark.sql import functions as F
 from rowstamp import _native
 from rowstamp._catalogue import check_new_name
 from rowstamp.errors import ArgumentError, GuaranteeError
+from rowstamp.spark._session import driver_of
 
 # `monotonically_increasing_id()` is the partition's number above a 33-bit row number.
 ROW_BITS = 33
@@ -53,7 +54,7 @@ def stamp(
     if store is not None:
         raise ArgumentError("stamp: only a sequence has a store; give sequence=, or drop store=")
     # Fresh ticks for each call are what parts two frames' equal row numbers.
-    base, first, leased = _native.lease_ticks(TICKS)
+    base, first, leased = driver_of(df.sparkSession).lease_ticks(TICKS)
     if leased < TICKS:
         raise GuaranteeError(
             "stamp: this node has used its last millisecond, in 2090; set ROWSTAMP_NODE to a MAC "
@@ -75,6 +76,7 @@ def _pinned(df: DataFrame, reliable: bool) -> tuple[DataFrame, str]:
 def _numbered(
     df: DataFrame, name: str, reliable: bool, sequence: str, store: str | None
 ) -> DataFrame:
+    store = driver_of(df.sparkSession).store() if store is None else store
     # An unknown name fails before the frame is computed.
     _native.describe_sequence(store, sequence)
     pinned, position = _pinned(df, reliable)

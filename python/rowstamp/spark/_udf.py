@@ -1,18 +1,21 @@
-"""The Arrow UDF through which Spark's Python workers reach a kernel."""
+"""The route through Spark's Python workers, in which each function is an Arrow UDF."""
 
 from __future__ import annotations
 
 import pickle
+import warnings
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import pyarrow as pa
+from pyspark.sql import Column, SparkSession
+from pyspark.sql import functions as F
 from pyspark.sql.pandas.functions import arrow_udf
 from pyspark.sql.pandas.types import from_arrow_type
 
 from rowstamp import _native
-from rowstamp._catalogue import Call
-from rowstamp.spark._placement import Placement
+from rowstamp._catalogue import Call, functions
+from rowstamp.spark._session import is_connect
 from rowstamp.spark._worker import Worker, spark_type
 
 # A generator's last argument. An Arrow UDF needs one, and with a constant two stamped frames
@@ -29,16 +32,91 @@ MISSING = (
 )
 
 
-def make_udf(
+class Workers:
+    def column(
+        self,
+        session: SparkSession | None,
+        spec: Call,
+        columns: Sequence[Column | str],
+        placement: str | None,
+    ) -> Column:
+        function = _native.function(spec.name)
+        output = pa.field(spec.untyped(placement).output).type
+        names = [column if isinstance(column, str) else "" for column in columns]
+        if function.is_generator:
+            _guard_reruns(session or SparkSession.active())
+            columns = [*columns, F.expr(FRESH)]
+        column: Column = _udf(function, spec, names, placement, output)(*columns)
+        return column
+
+    def register(self, session: SparkSession, placement: str) -> None:
+        _guard_reruns(session)
+        lacking = []
+        for function in functions():
+            own = placement if function.needs_placement else None
+            udf = _udf(function, None, [], own, pa.field(function.output).type)
+            session.udf.register("rowstamp_" * function.is_generator + function.name, udf)
+            if function.is_generator and not _wrap(session, function):
+                lacking.append(function.name)
+        if lacking:
+            warnings.warn(
+                "this session's SQL parser, as Iceberg's does, takes no function with parameters. "
+                f"So in SQL {', '.join(lacking)} take no arguments, or are missing if they need "
+                "one. Use rowstamp.spark's column functions, or its jar.",
+                stacklevel=3,
+            )
+
+
+def _guard_reruns(session: SparkSession) -> None:
+    """A task that runs again makes new IDs, which can send its rows to other readers of a shuffle.
+    With checksums, Spark notices, and reruns those readers too or fails the job."""
+    for name in ("enabled", "enableFullRetryOnMismatch"):
+        key = f"spark.sql.shuffle.orderIndependentChecksum.{name}"
+        if session.conf.get(key) != "true":
+            session.conf.set(key, "true")
+            if not is_connect(session):
+                # For sessions that are made later, in which a column may be used too.
+                session.sparkContext._jsc.sc().conf().set(key, "true")
+
+
+def _wrap(session: SparkSession, function: _native.Function) -> bool:
+    """Adds a SQL function that supplies the generator's extra argument. Says whether that has
+    the generator's parameters."""
+
+    def create(params: Sequence[_native.Param]) -> None:
+        declared = [
+            f"`{param.name}` {'BIGINT' if param.kind == 'int' else 'STRING'}"
+            + ("" if param.required else " DEFAULT NULL")
+            for param in params
+        ]
+        passed = [*(f"`{param.name}`" for param in params), FRESH]
+        session.sql(
+            f"CREATE OR REPLACE TEMPORARY FUNCTION {function.name}({', '.join(declared)}) "
+            f"RETURN rowstamp_{function.name}({', '.join(passed)})"
+        )
+
+    params = [param for param in function.params if param.scope is None]
+    try:
+        create(params)
+    except Exception as error:
+        if "parseRoutineParam" not in str(error):
+            raise
+        if not any(param.required for param in params):
+            create([])
+        return False
+    return True
+
+
+def _udf(
     function: _native.Function,
     spec: Call | None,
     names: Sequence[str],
-    where: Placement,
+    placement: str | None,
     output: pa.DataType,
 ) -> Any:
     """Without `spec` it is for SQL, whose literals arrive as columns."""
     output = spark_type(output)
-    run = _shipped(pickle.dumps(Worker(function.name, spec, list(names), where, output)))
+    run = _shipped(pickle.dumps(Worker(function.name, spec, list(names), placement, output)))
     run.__name__ = function.name
     udf: Any = arrow_udf(run, from_arrow_type(output, prefer_timestamp_ntz=True))  # type: ignore[call-overload]
     return udf.asNondeterministic() if function.is_generator else udf

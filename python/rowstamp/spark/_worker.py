@@ -10,8 +10,16 @@ from pyspark import TaskContext
 
 from rowstamp import _native
 from rowstamp._catalogue import Call, literal_in, split
-from rowstamp.errors import ArgumentError, GuaranteeError
-from rowstamp.spark._placement import Placement
+from rowstamp.errors import ArgumentError
+
+
+# The application, the partition and the attempt's number.
+Task = tuple[str | None, int, int]
+
+
+def _task() -> Task | None:
+    task = TaskContext.get()
+    return task and (task.getLocalProperty("spark.app.id"), task.partitionId(), task.taskAttemptId())
 
 
 def spark_type(arrow: pa.DataType) -> pa.DataType:
@@ -23,14 +31,14 @@ def spark_type(arrow: pa.DataType) -> pa.DataType:
     return pa.binary() if pa.types.is_fixed_size_binary(arrow) else arrow
 
 
-# No repr, as a store's URL among the options may hold a password.
+# No repr, as a store's URL in the placement may hold a password.
 @dataclass(repr=False)
 class Worker:
     name: str
     # None in SQL, where literals arrive as columns.
     spec: Call | None
     names: list[str]
-    where: Placement
+    placement: str | None
     output: pa.DataType
     _bound: tuple[object, _native.Kernel] | None = field(default=None, init=False)
 
@@ -45,19 +53,17 @@ class Worker:
         spec = self.spec
         if spec is None:
             spec, columns = self._from_sql(function, columns)
-        options = self.where.options | self._partition()
-        key = (spec, options, [column.type for column in columns])
+        task = _task()
+        key = (spec, task, [column.type for column in columns])
         if self._bound is None or self._bound[0] != key:
-            self._bound = key, self._bind(spec, columns, options)
+            self._bound = key, self._bind(spec, columns, task)
         result = pa.array(self._bound[1].run(columns, rows))
         return result if result.type == self.output else result.cast(self.output)
 
-    def _bind(
-        self, spec: Call, columns: Sequence[pa.Array], options: dict[str, object]
-    ) -> _native.Kernel:
+    def _bind(self, spec: Call, columns: Sequence[pa.Array], task: Task | None) -> _native.Kernel:
         names = self.names or [""] * len(columns)
         fields = [pa.field(name, column.type) for name, column in zip(names, columns, strict=True)]
-        kernel = spec.bind(fields, **options)
+        kernel = spec.bind(fields, self.placement, task)
         found = spark_type(pa.field(kernel.output).type)
         if found != self.output:
             cure = (
@@ -77,18 +83,3 @@ class Worker:
             for at, array in enumerate(arrays)
         ]
         return split(self.name, arguments, {})
-
-    def _partition(self) -> dict[str, object]:
-        if self.where.application is None:
-            return {}
-        task = TaskContext.get()
-        if task is None:
-            raise GuaranteeError(f"{self.name}: there is no Spark task to take a partition from")
-        if task.getLocalProperty("spark.app.id") not in (None, self.where.application):
-            raise GuaranteeError(
-                f"{self.name}: this column was made for another Spark application, whose IDs it "
-                "could repeat; make it again while this application's session is the active one"
-            )
-        # Partition numbers restart in every stage. That is harmless only where all workers
-        # share a ledger.
-        return {"partition": task.partitionId() if self.where.is_local else task.taskAttemptId()}

@@ -1,0 +1,127 @@
+"""Builds the jar, and is the package's build backend: maturin's, after the jar is built.
+
+    python jvm/build_jar.py                   the jar, with this platform's native library
+    python jvm/build_jar.py library FOLDER    only that library, as FOLDER/<platform>/<file>
+    python jvm/build_jar.py jar FOLDER        the jar, with all the libraries that FOLDER has
+"""
+
+from __future__ import annotations
+
+import functools
+import json
+import os
+import platform
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+import zipfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+HERE = Path(__file__).resolve().parent
+JAR = HERE.parent / "python" / "rowstamp" / "spark" / "rowstamp.jar"
+
+
+def find_javac() -> str | None:
+    home = os.environ.get("JAVA_HOME")
+    found = (home and shutil.which("javac", path=Path(home, "bin"))) or shutil.which("javac")
+    # macOS has a javac that only offers to install one.
+    works = found and subprocess.run([found, "-version"], capture_output=True).returncode == 0
+    return found if works else None
+
+
+def build_library(folder: Path) -> None:
+    command = ["cargo", "build", "--release", "--locked", "--package", "rowstamp-jni"]
+    command.append("--message-format=json-render-diagnostics")
+    printed = subprocess.run(command, cwd=HERE, check=True, stdout=subprocess.PIPE).stdout
+    messages = map(json.loads, printed.splitlines())
+    [built] = (one for one in messages if one.get("target", {}).get("name") == "rowstamp_jni")
+    # As Library.java names it.
+    system = {"Darwin": "mac"}.get(platform.system(), platform.system().lower())
+    machine = platform.machine().lower()
+    machine = {"amd64": "x86_64", "arm64": "aarch64"}.get(machine, machine)
+    (folder / f"{system}-{machine}").mkdir(parents=True, exist_ok=True)
+    shutil.copy(built["filenames"][0], folder / f"{system}-{machine}")
+
+
+def write_spark_api(folder: Path) -> None:
+    paragraphs = (HERE / "spark-api.txt").read_text("utf-8").split("\n\n")[1:]
+    heads = [re.search(r"package (\S+);.*?(?:class|interface) ([\w$]+)", one, re.S) for one in paragraphs]
+    types = [(head[1], head[2]) for head in heads if head]
+    imports = "".join(f"import {package}.*;" for package in {package for package, _ in types})
+    for (package, name), paragraph in zip(types, paragraphs, strict=True):
+        file = folder.joinpath(*package.split("."), f"{name}.java")
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text(paragraph.replace(";", f";{imports}", 1), "utf-8")
+
+
+def pack(javac: str, libraries: Path, scratch: Path) -> None:
+    api, classes = scratch / "api", scratch / "classes"
+    write_spark_api(api)
+    # Spark 3.5 runs on Java 8, which newer compilers call obsolete.
+    compile_ = [javac, "--release", "8", "-encoding", "UTF-8", "-Xlint:-options"]
+    if " 1.8" in subprocess.run([javac, "-version"], capture_output=True, text=True).stderr:
+        del compile_[1:3]
+    subprocess.run([*compile_, *api.rglob("*.java")], check=True)
+    # A newer compiler's new warning must not stop a user's install.
+    strict = ["-Xlint:all", "-Werror"] if os.environ.get("CI") else []
+    classes.mkdir()
+    sources = (HERE / "src").rglob("*.java")
+    subprocess.run([*compile_, *strict, "-cp", api, "-d", classes, *sources], check=True)
+    shutil.copytree(libraries, classes / "rowstamp" / "native")
+    with zipfile.ZipFile(scratch / JAR.name, "w", zipfile.ZIP_DEFLATED) as jar:
+        jar.writestr(zipfile.ZipInfo("META-INF/MANIFEST.MF"), "Manifest-Version: 1.0\n")
+        jar.writestr(zipfile.ZipInfo("META-INF/LICENSE"), (HERE.parent / "LICENSE").read_bytes())
+        for file in sorted(file for file in classes.rglob("*") if file.is_file()):
+            entry = zipfile.ZipInfo(file.relative_to(classes).as_posix())
+            jar.writestr(entry, file.read_bytes(), zipfile.ZIP_DEFLATED)
+    # A running JVM keeps reading the old file.
+    JAR.unlink(missing_ok=True)
+    shutil.move(scratch / JAR.name, JAR)
+
+
+def build(libraries: Path | None = None) -> bool:
+    """Builds the jar if there is a JDK, and says whether there was."""
+    javac = find_javac()
+    if javac is None:
+        JAR.unlink(missing_ok=True)
+        print(
+            "rowstamp: there is no JDK (javac) here, so the jar for Spark is not built. All else "
+            "works, and PySpark 4.1 and later take a slower route through Python.",
+            file=sys.stderr,
+        )
+        return False
+    with tempfile.TemporaryDirectory() as scratch:
+        if libraries is None:
+            build_library(libraries := Path(scratch, "libraries"))
+        pack(javac, libraries, Path(scratch))
+    return True
+
+
+def __getattr__(hook: str) -> Callable[..., Any]:
+    """The hooks that pip calls."""
+    import maturin
+
+    theirs: Callable[..., Any] = getattr(maturin, hook)
+
+    @functools.wraps(theirs)
+    def after_the_jar(*arguments: Any, **options: Any) -> Any:
+        build()
+        return theirs(*arguments, **options)
+
+    return after_the_jar if hook in ("build_wheel", "build_editable") else theirs
+
+
+if __name__ == "__main__":
+    match sys.argv[1:]:
+        case []:
+            build()
+        case ["library", folder]:
+            build_library(Path(folder))
+        case ["jar", folder]:
+            sys.exit(not build(Path(folder)))
+        case _:
+            sys.exit(__doc__)

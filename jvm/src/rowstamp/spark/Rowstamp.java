@@ -1,0 +1,76 @@
+package rowstamp.spark;
+
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.analysis.FunctionRegistry;
+import org.apache.spark.sql.catalyst.analysis.FunctionRegistry$;
+import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.ExpressionInfo;
+import scala.Function1;
+
+/** Adds rowstamp's functions to Spark's SQL. */
+public final class Rowstamp {
+  /** Spark warns when a function is replaced by another object, so each is made only once. */
+  private static final Map<String, Definition> DEFINITIONS = new LinkedHashMap<>();
+
+  private static boolean areBuiltIn;
+
+  private Rowstamp() {}
+
+  /** Adds every function to one session, for a program that does not use {@link Extensions}. */
+  public static synchronized void registerAll(SparkSession session) {
+    if (!areBuiltIn) {
+      addAll(session.sessionState().functionRegistry(), "session");
+    }
+  }
+
+  /** Sessions copy Spark's own functions, and a stored view may use only those. */
+  static synchronized void buildIn() {
+    addAll(FunctionRegistry$.MODULE$.builtin(), "builtin");
+    areBuiltIn = true;
+  }
+
+  private static void addAll(FunctionRegistry registry, String namespace) {
+    for (Entry entry : Entry.all().values()) {
+      DEFINITIONS
+          .computeIfAbsent(entry.name, name -> new Definition(entry))
+          .addTo(registry, namespace);
+    }
+  }
+
+  /** A function as Spark's registry holds it. */
+  static final class Definition {
+    private final String name;
+    private final ExpressionInfo info;
+    private final Function1<Object, Expression> builder;
+
+    Definition(Entry entry) {
+      this(
+          entry.name,
+          entry.usage,
+          entry.arguments.isEmpty() ? "" : "\n    Arguments:\n" + entry.arguments + "  ",
+          "\n    Examples:\n" + entry.examples + "  ",
+          arguments -> SqlCalls.build(entry, arguments));
+    }
+
+    Definition(
+        String name,
+        String usage,
+        String arguments,
+        String examples,
+        Function<List<Expression>, Expression> build) {
+      this.name = name;
+      info =
+          new ExpressionInfo(
+              Call.class.getName(), null, name, usage, arguments, examples, "", "", "", "", "");
+      builder = Shim.function(given -> build.apply(Shim.list(given)));
+    }
+
+    void addTo(FunctionRegistry registry, String namespace) {
+      registry.registerFunction(Shim.identifier(name, namespace), info, builder);
+    }
+  }
+}

@@ -1,0 +1,75 @@
+package rowstamp.spark;
+
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Locale;
+import java.util.Set;
+import java.util.WeakHashMap;
+import org.apache.spark.sql.SparkSession;
+import scala.Option;
+import scala.Tuple2;
+
+/** What a call needs of the session that it is used in. */
+final class Sessions {
+  /** Where PySpark's register_all leaves the placement for the session's SQL. */
+  private static final String ADOPTED = "spark.rowstamp.secret.sql";
+
+  private static final Set<SparkSession> HAVE_JAR = Collections.newSetFromMap(new WeakHashMap<>());
+
+  /** The jar's path, if it was loaded into a running driver and executors may not have it. */
+  static volatile String jarToShip;
+
+  private Sessions() {}
+
+  /**
+   * Readies the session that is analysing a call. A Column can be used in any session, so this
+   * cannot be done when the Column is made.
+   */
+  static void prepare(boolean forGenerator) {
+    Option<SparkSession> active = SparkSession.getActiveSession();
+    if (active.isEmpty()) {
+      return;
+    }
+    if (jarToShip != null) {
+      ship(active.get());
+    }
+    if (forGenerator) {
+      Reruns.guard(active.get());
+    }
+  }
+
+  static synchronized void ship(SparkSession session) {
+    if (!HAVE_JAR.contains(session)) {
+      if (Shim.isAtLeast(session, 4, 0)) {
+        Shim.call(session, "addArtifact", jarToShip);
+      } else {
+        session.sparkContext().addJar(jarToShip);
+      }
+      HAVE_JAR.add(session);
+    }
+  }
+
+  /** The text of a call's placement, which says what node, run and store it has. */
+  static String place(SparkSession session, Entry entry) {
+    // Not from SQLConf.get(), which inside a stored view lacks these settings.
+    List<String> settings = new ArrayList<>();
+    for (Tuple2<String, String> one : Shim.<Tuple2<String, String>>list(session.conf().getAll())) {
+      if (one._1().toLowerCase(Locale.ROOT).startsWith("spark.rowstamp.")) {
+        Collections.addAll(settings, one._1(), Json.text(one._2()));
+      }
+    }
+    return Library.ask(
+        "place",
+        "function",
+        Json.text(entry.name),
+        "application",
+        Json.text(session.sparkContext().applicationId()),
+        "master",
+        Json.text(session.sparkContext().master()),
+        "settings",
+        Json.object(settings.toArray(new String[0])),
+        "adopted",
+        Json.text(session.conf().get(ADOPTED, null)))[0];
+  }
+}

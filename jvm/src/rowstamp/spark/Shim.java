@@ -1,0 +1,140 @@
+package rowstamp.spark;
+
+import java.lang.reflect.Constructor;
+import java.lang.reflect.Executable;
+import java.lang.reflect.InvocationTargetException;
+import java.lang.reflect.Method;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.function.Function;
+import org.apache.spark.sql.Column;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.FunctionIdentifier;
+import org.apache.spark.sql.catalyst.analysis.FunctionRegistry$;
+import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.trees.TreeNode;
+import scala.Option;
+import scala.collection.Iterator;
+import scala.collection.immutable.$colon$colon;
+import scala.collection.immutable.Nil$;
+import scala.runtime.AbstractFunction1;
+
+/** All that differs between the versions of Spark, and between Scala 2.12 and 2.13. */
+final class Shim {
+  private Shim() {}
+
+  static boolean isAtLeast(SparkSession session, int major, int minor) {
+    String[] parts = session.version().split("\\D");
+    return 100 * Integer.parseInt(parts[0]) + Integer.parseInt(parts[1]) >= 100 * major + minor;
+  }
+
+  /** From 4.2 on, a registry keeps its `builtin` and `session` functions under those names. */
+  static FunctionIdentifier identifier(String name, String namespace) {
+    boolean isQualified =
+        Arrays.stream(FunctionRegistry$.class.getMethods())
+            .anyMatch(method -> method.getName().equals("builtinFunctionIdentifier"));
+    return new FunctionIdentifier(
+        name,
+        Option.apply(isQualified ? namespace : null),
+        Option.apply(isQualified ? "system" : null));
+  }
+
+  static Expression expression(Column column) {
+    Class<?> converter = converter();
+    return (Expression)
+        (converter == null ? call(column, "expr") : call(converter, "expression", column));
+  }
+
+  static Column column(Expression expression) {
+    Class<?> converter = converter();
+    return converter == null
+        ? make(Column.class, expression)
+        : (Column) call(converter, "column", expression);
+  }
+
+  /** From 4.0 on, a Column is no longer an expression in a wrapper. */
+  private static Class<?> converter() {
+    try {
+      return Class.forName("org.apache.spark.sql.classic.ExpressionUtils");
+    } catch (ClassNotFoundException before4) {
+      return null;
+    }
+  }
+
+  static <T extends TreeNode> List<T> children(T node) {
+    return list(call(node, "children"));
+  }
+
+  /** The items of a Scala collection. */
+  @SuppressWarnings("unchecked")
+  static <T> List<T> list(Object collection) {
+    List<T> items = new ArrayList<>();
+    Iterator<T> next = ((scala.collection.Iterable<T>) collection).iterator();
+    while (next.hasNext()) {
+      items.add(next.next());
+    }
+    return items;
+  }
+
+  @SuppressWarnings("unchecked")
+  static <T> scala.collection.immutable.List<T> seq(List<? extends T> items) {
+    scala.collection.immutable.List<T> seq = (scala.collection.immutable.List<T>) Nil$.MODULE$;
+    for (int at = items.size() - 1; at >= 0; at--) {
+      seq = new $colon$colon<>(items.get(at), seq);
+    }
+    return seq;
+  }
+
+  static <A, R> AbstractFunction1<A, R> function(Function<A, R> function) {
+    return new AbstractFunction1<A, R>() {
+      @Override
+      public R apply(A argument) {
+        return function.apply(argument);
+      }
+    };
+  }
+
+  /** Calls the method that takes these arguments: a static one, if the target is a class. */
+  static Object call(Object target, String name, Object... arguments) {
+    Class<?> type = target instanceof Class ? (Class<?>) target : target.getClass();
+    Method method = find(type.getMethods(), name, arguments);
+    try {
+      return method.invoke(target, arguments);
+    } catch (ReflectiveOperationException cause) {
+      throw unwrapped(cause);
+    }
+  }
+
+  static <T> T make(Class<T> type, Object... arguments) {
+    Constructor<?> constructor = find(type.getConstructors(), type.getName(), arguments);
+    try {
+      return type.cast(constructor.newInstance(arguments));
+    } catch (ReflectiveOperationException cause) {
+      throw unwrapped(cause);
+    }
+  }
+
+  private static <T extends Executable> T find(T[] candidates, String name, Object[] arguments) {
+    for (T candidate : candidates) {
+      boolean fits =
+          candidate.getName().equals(name) && candidate.getParameterCount() == arguments.length;
+      for (int at = 0; fits && at < arguments.length; at++) {
+        Class<?> wanted = candidate.getParameterTypes()[at];
+        fits = wanted.isPrimitive() || wanted.isInstance(arguments[at]);
+      }
+      if (fits) {
+        return candidate;
+      }
+    }
+    throw new IllegalStateException(
+        "this Spark has no " + name + " that rowstamp knows; use Apache Spark 3.5 to 4.x");
+  }
+
+  private static RuntimeException unwrapped(ReflectiveOperationException failure) {
+    Throwable cause = failure instanceof InvocationTargetException ? failure.getCause() : failure;
+    return cause instanceof RuntimeException
+        ? (RuntimeException) cause
+        : new IllegalStateException(cause.toString(), cause);
+  }
+}

@@ -1,0 +1,27 @@
+"""`rowstamp path`"""
+
+from __future__ import annotations
+
+from enum import Enum
+from typing import Annotated
+
+import typer
+
+from rowstamp import _bundled
+
+
+class Bundled(str, Enum):
+    jar = "jar"
+
+
+def path(
+    file: Annotated[Bundled, typer.Argument(case_sensitive=False, help="jar is the jar for Spark.")],
+) -> None:
+    """Print the path of a file that comes with rowstamp.
+
+    \b
+    Example:
+      spark-sql --jars "$(rowstamp path jar)" \\
+        --conf spark.sql.extensions=rowstamp.spark.Extensions
+    """
+    typer.echo({Bundled.jar: _bundled.jar}[file]())

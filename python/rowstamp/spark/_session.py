@@ -1,0 +1,23 @@
+"""What the engine needs to know of a Spark session."""
+
+from __future__ import annotations
+
+from pyspark.sql import SparkSession
+
+from rowstamp import _native
+
+
+def is_connect(session: SparkSession) -> bool:
+    return not isinstance(session, SparkSession)
+
+
+def driver_of(session: SparkSession) -> _native.Driver:
+    """This process as the session's driver, under the session's `spark.rowstamp.*` settings."""
+    if hasattr(session.conf, "getAll"):
+        settings = dict(session.conf.getAll)
+    else:
+        # PySpark 3.5 can list its settings only in SQL, which hides the secret values.
+        keys = (row.key for row in session.sql("SET").collect() if "rowstamp" in row.key.lower())
+        settings = {key: str(session.conf.get(key)) for key in keys}
+    master = None if is_connect(session) else session.sparkContext.master
+    return _native.Driver(str(session.conf.get("spark.app.id")), master, settings)

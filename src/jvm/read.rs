@@ -1,0 +1,156 @@
+//! Reads Spark's `UnsafeRow` and `UnsafeArrayData`.
+//!
+//! Both have a bit for each NULL, padded to 8 bytes, and then a slot for each value. A row's
+//! slots have 8 bytes, and an array's are as wide as its type; an array starts with its length.
+//! The slot of a value of varying size holds its offset above its size.
+
+use std::sync::Arc;
+
+use arrow_array::types::*;
+use arrow_array::{
+    ArrayRef, BinaryArray, BooleanArray, ListArray, NullArray, PrimitiveArray, StringArray,
+    StructArray,
+};
+use arrow_buffer::OffsetBuffer;
+use arrow_schema::{DataType, TimeUnit};
+
+use crate::Result;
+use crate::column::build;
+use crate::error::error;
+use crate::function::Cell;
+
+/// The most digits of a decimal that Spark keeps in a slot.
+const SLOT_DIGITS: u8 = 18;
+
+/// A row or an array. A struct or an array within it is a cell of bytes.
+#[derive(Clone, Copy)]
+pub struct Record<'a> {
+    bytes: &'a [u8],
+    len: usize,
+    nulls_at: usize,
+    slot_bytes: usize,
+}
+
+impl<'a> Record<'a> {
+    #[inline(always)]
+    pub fn row(bytes: &'a [u8], fields: usize) -> Self {
+        Self { bytes, len: fields, nulls_at: 0, slot_bytes: 8 }
+    }
+
+    fn array(bytes: &'a [u8], item: &DataType) -> Self {
+        let slot_bytes = match item {
+            DataType::Null | DataType::Boolean => 1,
+            _ => item.primitive_width().map_or(8, |width| width.min(8)),
+        };
+        Self { bytes, len: i64::from_le_bytes(first(bytes)) as usize, nulls_at: 8, slot_bytes }
+    }
+
+    #[inline(always)]
+    pub fn cell(self, index: usize, data_type: &DataType) -> Cell<'a> {
+        let nulls = u64::from_le_bytes(first(&self.bytes[self.nulls_at + index / 64 * 8..]));
+        if nulls >> (index % 64) & 1 == 1 {
+            return Cell::Null;
+        }
+        let slots_at = self.nulls_at + self.len.div_ceil(64) * 8;
+        let slot = &self.bytes[slots_at + index * self.slot_bytes..];
+        let long = || i64::from_le_bytes(first(slot));
+        let varying = || &self.bytes[(long() >> 32) as usize..][..long() as u32 as usize];
+        match data_type {
+            DataType::Null => Cell::Null,
+            DataType::Boolean => Cell::Bool(slot[0] != 0),
+            DataType::Int8 => Cell::Int((slot[0] as i8).into()),
+            DataType::Int16 => Cell::Int(i16::from_le_bytes(first(slot)).into()),
+            DataType::Int32 | DataType::Date32 => Cell::Int(i32::from_le_bytes(first(slot)).into()),
+            DataType::Int64 | DataType::Timestamp(..) | DataType::Time64(_) => Cell::Int(long()),
+            DataType::Float32 => Cell::Float(f32::from_le_bytes(first(slot))),
+            DataType::Float64 => Cell::Double(f64::from_le_bytes(first(slot))),
+            DataType::Decimal128(..=SLOT_DIGITS, _) => Cell::Decimal(long().into()),
+            // As Java's BigInteger writes it: big-endian, in as few bytes as hold its sign.
+            DataType::Decimal128(..) => {
+                let (digits, shifted) = (varying(), |sum, &byte| sum << 8 | i128::from(byte));
+                Cell::Decimal(digits[1..].iter().fold((digits[0] as i8).into(), shifted))
+            }
+            _ => Cell::Bytes(varying()),
+        }
+    }
+}
+
+#[inline(always)]
+fn first<const N: usize>(bytes: &[u8]) -> [u8; N] {
+    *bytes.first_chunk().expect("Spark's row is whole")
+}
+
+/// The column of `cells`, which were read as `data_type`.
+pub fn column(data_type: &DataType, cells: &[Cell]) -> Result<ArrayRef> {
+    macro_rules! values {
+        ($variant:ident) => {
+            cells
+                .iter()
+                .map(|cell| if let Cell::$variant(value) = cell { Some(*value) } else { None })
+        };
+    }
+    macro_rules! numbers {
+        ($arrow:ty, $variant:ident) => {{
+            let numbers = values!($variant).map(|number| number.map(|number| number as _));
+            let numbers: Vec<Option<<$arrow as ArrowPrimitiveType>::Native>> = numbers.collect();
+            Arc::new(PrimitiveArray::<$arrow>::from(numbers).with_data_type(data_type.clone()))
+        }};
+    }
+    let nulls = || build::nulls(&cells.iter().map(|cell| *cell != Cell::Null).collect::<Vec<_>>());
+    let binary = || {
+        let offsets =
+            OffsetBuffer::from_lengths(values!(Bytes).map(|one| one.map_or(0, <[u8]>::len)));
+        BinaryArray::new(
+            offsets,
+            values!(Bytes).flatten().collect::<Vec<_>>().concat().into(),
+            nulls(),
+        )
+    };
+    Ok(match data_type {
+        DataType::Null => Arc::new(NullArray::new(cells.len())),
+        DataType::Boolean => Arc::new(values!(Bool).collect::<BooleanArray>()),
+        DataType::Int8 => numbers!(Int8Type, Int),
+        DataType::Int16 => numbers!(Int16Type, Int),
+        DataType::Int32 => numbers!(Int32Type, Int),
+        DataType::Int64 => numbers!(Int64Type, Int),
+        DataType::Date32 => numbers!(Date32Type, Int),
+        DataType::Time64(TimeUnit::Nanosecond) => numbers!(Time64NanosecondType, Int),
+        DataType::Timestamp(TimeUnit::Microsecond, _) => numbers!(TimestampMicrosecondType, Int),
+        DataType::Float32 => numbers!(Float32Type, Float),
+        DataType::Float64 => numbers!(Float64Type, Double),
+        DataType::Decimal128(..) => numbers!(Decimal128Type, Decimal),
+        DataType::Binary => Arc::new(binary()),
+        DataType::Utf8 => {
+            let (offsets, bytes, nulls) = binary().into_parts();
+            // SAFETY: the offsets fit the bytes. Spark's strings need not be UTF-8, here as in its
+            // own Arrow batches, but kernels read all text as bytes, through `Bytes`.
+            Arc::new(unsafe { StringArray::new_unchecked(offsets, bytes, nulls) })
+        }
+        DataType::Struct(fields) => {
+            let rows = || values!(Bytes).map(|row| Some(Record::row(row?, fields.len())));
+            let member = |(index, field): (usize, &arrow_schema::FieldRef)| {
+                let cells = rows()
+                    .map(|row| row.map_or(Cell::Null, |row| row.cell(index, field.data_type())));
+                column(field.data_type(), &cells.collect::<Vec<_>>())
+            };
+            let members = fields.iter().enumerate().map(member).collect::<Result<_>>()?;
+            Arc::new(StructArray::try_new_with_length(
+                fields.clone(),
+                members,
+                nulls(),
+                cells.len(),
+            )?)
+        }
+        DataType::List(field) => {
+            let item = field.data_type();
+            let lists = || values!(Bytes).map(|list| Some(Record::array(list?, item)));
+            let items =
+                lists().flatten().flat_map(|list| (0..list.len).map(move |at| list.cell(at, item)));
+            let items = column(item, &items.collect::<Vec<_>>())?;
+            let offsets =
+                OffsetBuffer::from_lengths(lists().map(|list| list.map_or(0, |list| list.len)));
+            Arc::new(ListArray::try_new(Arc::clone(field), offsets, items, nulls())?)
+        }
+        other => return Err(error!(Argument, "{other} cannot be read from Spark; cast it")),
+    })
+}

@@ -1,0 +1,226 @@
+"""What holds only on the route through the jar, where the functions are Spark's own expressions."""
+
+import contextlib
+import datetime as dt
+import io
+import random
+from decimal import Decimal
+
+import pyarrow as pa
+import pyspark
+import pytest
+import reference
+import rowstamp
+from pyspark.errors import AnalysisException
+from pyspark.sql import functions as F
+from rowstamp import spark as rs
+
+pytestmark = pytest.mark.only("jvm")
+
+IS_3 = pyspark.__version__.startswith("3.")
+
+
+def plan_of(frame, mode="extended"):
+    with contextlib.redirect_stdout(io.StringIO()) as printed:
+        frame.explain(mode)
+    return printed.getvalue()
+
+
+def test_qualitys_calls_run_as_written(spark):
+    frame = spark.sql(
+        "SELECT unique_id('p') AS u, rng_id('p') AS r, field_based_id('a', 'MD5', x, y) AS a, "
+        "field_based_id('b', 'MD5', x || y) AS b, provided_id(1, 2, 3) AS long "
+        "FROM VALUES ('ab', 'c') AS t (x, y)"
+    )
+    types = dict(frame.dtypes)
+    assert types["u"] == types["r"] == "struct<p_base:int,p_i0:bigint,p_i1:bigint>"
+    assert types["long"] == "struct<base:int,i0:bigint,i1:bigint,i2:bigint>"
+    flat = frame.select("u.*", "a.*", "b.*", rs.id_prefixed("long", "q").alias("renamed"))
+    [row] = flat.selectExpr(
+        "id_equal('a', 'b')", "id_equal('a', 'p')", "id_base64(a_base, a_i0, a_i1)", "renamed.q_i2"
+    ).collect()
+    assert tuple(row) == (True, False, "AAAAApABUJg80k+w1pY/fSjhf3I=", 3)
+
+
+@pytest.mark.parametrize(
+    ("expression", "message"),
+    [
+        ("id_base64(id)", r'argument 1 \(column "id"\) must be an ID struct'),
+        ("hash_key()", r"argument 1 \(column\) is missing"),
+        ("uuid_v4(1)", "argument 1 is one too many"),
+        ("unique_id(string(id))", r"argument 1 \(prefix\) must be a literal, not a column"),
+        ("unique_id(uuid())", "must be a literal"),
+        ("base62(1, int(count(1)))", "must be a literal"),
+        ("transform(array(1), width -> base62(1, width))", "must be a literal"),
+        ("base62(id, 1.5)", r"must be a whole number from 1 to 64, but it is of type decimal"),
+        ("base62(id, DATE '1970-01-05')", "but it is of type date"),
+        ("hash_key_as('nope', id)", "is no profile"),
+        ("hash_key(map(1, 2)).x", "a map|Can't extract"),
+        ("hash_key(INTERVAL 1 MONTH)", "Spark's INTERVAL MONTH has no key text"),
+        ("hash_key(make_interval(1))", "Spark's INTERVAL has no key text"),
+        *[("hash_key(array(parse_json('1')))", "VARIANT")] * (not IS_3),
+    ],
+)
+def test_a_wrong_call_fails_at_analysis(spark, expression, message):
+    with pytest.raises(AnalysisException, match=message):
+        _ = spark.sql(f"SELECT {expression} FROM range(1)").schema
+
+
+def test_a_wrong_column_of_a_column_function_fails_at_analysis(spark):
+    with pytest.raises(AnalysisException, match=r'argument 1 \(column "id"\) must be text'):
+        _ = spark.range(1).select(rs.id_from_base64("id")).schema
+
+
+def test_a_late_constant_cannot_change_the_type(spark):
+    with pytest.raises(Exception, match="write them as plain literals"):
+        spark.sql("SELECT unique_id((SELECT max('p') FROM range(1))) FROM range(1)").collect()
+
+
+def test_describe_function_helps(spark):
+    text = "\n".join(row[0] for row in spark.sql("DESCRIBE FUNCTION EXTENDED base62").collect())
+    for part in ("base62(number, [width])", "* width - Pads", "> SELECT base62(125, 6);", "000021"):
+        assert part in text
+
+
+def test_plans_show_the_functions_names_and_no_python(spark):
+    frame = spark.range(9).select(rs.hash_key("id"), F.expr("id_base64(unique_id())"))
+    physical = plan_of(frame, "simple")
+    assert "hash_key(id#" in physical
+    assert "id_base64(unique_id())" in physical
+    assert "Python" not in physical
+    assert "*(1) Project" in physical
+
+
+def test_constant_keys_fold_into_literals_that_a_scan_takes(spark, tmp_path):
+    keyed = spark.range(5).selectExpr("hash_key('c' || id) AS hk", "provided_id(id, 2) AS id")
+    keyed.write.parquet(str(tmp_path / "keyed"))
+    stored = spark.read.parquet(str(tmp_path / "keyed"))
+    for condition in ("hk = hash_key('c1')", "id = id_from_base64('QAAAAgAAAAAAAAABAAAAAAAAAAI=')"):
+        found = stored.where(condition)
+        assert [row.hk for row in found.collect()] == [reference.hash_key("c1")]
+        assert condition.split()[2].partition("(")[0] not in plan_of(found, "simple")
+    assert "EqualTo(hk," in plan_of(stored.where(F.col("hk") == rs.hash_key(F.lit("c1"))))
+
+
+def test_functions_work_inside_lambdas(spark):
+    [row] = (
+        spark.range(1)
+        .select(
+            F.expr("transform(array('a', NULL), x -> hash_key(x, id))"),
+            F.transform(F.array("id"), lambda x: rs.hash_key(x)),
+            F.expr("size(array_distinct(transform(sequence(1, 50), x -> id_base64(unique_id()))))"),
+        )
+        .collect()
+    )
+    keys = [reference.hash_key("a", 0), reference.hash_key(None, 0)]
+    assert tuple(row) == (keys, [reference.hash_key(0)], 50)
+
+
+def outcome(spark, statement):
+    try:
+        spark.sql(statement).collect()
+    except AnalysisException as error:
+        return str(error).partition("]")[0]
+    return "allowed"
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "INSERT INTO places VALUES ({0}), ({0})",
+        "SELECT * FROM VALUES ({0})",
+        "SELECT max({0}) FROM range(3)",
+        "SELECT {0} AS x, count(*) FROM range(3) GROUP BY x",
+        "SELECT id FROM range(3) WHERE {0} > '' ORDER BY {0}",
+        "SELECT rank() OVER (ORDER BY {0}) FROM range(3)",
+        "SELECT * FROM range(3) a JOIN range(3) b ON {0} > ''",
+        "SELECT explode(array({0}, {0}))",
+        "SELECT (SELECT max({0}) FROM range(2) b WHERE b.id = a.id) FROM range(3) a",
+        "SELECT CASE WHEN id = 0 THEN {0} END, if(id = 1, {0}, '') FROM range(3)",
+    ],
+)
+@pytest.mark.parametrize(
+    ("ours", "theirs"), [("id_base64(unique_id())", "uuid()"), ("key_hex(hash_key('a'))", "md5('a')")]
+)
+def test_ours_are_allowed_wherever_sparks_own_are(spark, statement, ours, theirs):
+    spark.sql("CREATE TABLE IF NOT EXISTS places (x STRING) USING parquet")
+    found, expected = (outcome(spark, statement.format(call)) for call in (ours, theirs))
+    assert found == expected
+
+
+def test_values_that_spark_keeps_do_not_change(spark):
+    frame = spark.range(5000, numPartitions=1).select(
+        rs.unique_id().alias("id"), rs.ulid().alias("text"), rs.field_id("id").alias("key")
+    )
+    [row] = frame.select(*(F.size(F.collect_set(name)) for name in frame.columns)).collect()
+    assert tuple(row) == (5000,) * 3
+
+
+def test_results_equal_sparks_own_rows_byte_for_byte(spark):
+    """Spark groups by a row's bytes, so padding and negative integers must be as it writes them."""
+    frame = spark.range(1).selectExpr(
+        "explode(array(id_raw_type(named_struct('base', -1, 'i0', id, 'i1', -1L)), "
+        "named_struct('base', -1, 'i0', id, 'i1', -1L))) AS id"
+    )
+    assert frame.distinct().count() == 1
+
+
+def test_long_values_wide_rows_and_bytes_that_are_no_text_get_their_keys(spark):
+    frame = spark.range(4, numPartitions=1).selectExpr(
+        "hash_key(repeat('x', int(pow(100, id)))) AS long",
+        f"hash_key({', '.join(f'nullif({n} % 4, id)' for n in range(300))}) AS wide",
+        "hash_key(CAST(X'FF' AS STRING), id) = unhex(md5(concat(X'313AFF313A', binary(string(id))))) AS raw",
+        "hash_key(array(CAST(X'FF' AS STRING)), id) IS NOT NULL AS nested",
+    )
+    for id, row in enumerate(frame.collect()):
+        wide = reference.hash_key(*(None if n % 4 == id else n % 4 for n in range(300)))
+        assert tuple(row) == (reference.hash_key("x" * 100**id), wide, True, True)
+
+
+PROFILES = [
+    "default:trim:upper:sha256",
+    "dbt_utils",
+    "dbt_utils:postgres",
+    "automate_dv",
+    "automate_dv:postgres:sha1",
+    "datavault4dbt_v1",
+    "datavault4dbt_v2:postgres",
+]
+
+
+@pytest.mark.parametrize("profile", PROFILES)
+def test_a_row_at_a_time_gives_the_keys_of_a_batch(spark, profile):
+    rng = random.Random(profile)
+    start = dt.datetime(2020, 1, 1, tzinfo=dt.timezone.utc)
+    makers = {
+        "text": lambda: "".join(rng.choices(' aé"|^-', k=rng.choice([0, 1, 5, 40, 70]))),
+        "number": lambda: rng.randint(-(2**63), 2**63 - 1) >> rng.randrange(64),
+        "flag": lambda: rng.random() < 0.5,
+        "real": lambda: rng.uniform(-1, 1) * 10 ** rng.randrange(-6, 12),
+        "money": lambda: Decimal(rng.randint(-(10**25), 10**25) // 10 ** rng.randrange(25)).scaleb(-4),
+        "day": lambda: dt.date.fromordinal(rng.randrange(600_000, 800_000)),
+        "at": lambda: start + dt.timedelta(microseconds=rng.randrange(10**9) * rng.choice([1, 10**6])),
+    }
+    table = pa.table(
+        {
+            name: [None] + [rng.choice([None, make(), make()]) for _ in range(200)]
+            for name, make in makers.items()
+        }
+    )
+    names, diffs = table.column_names, not profile.startswith("dbt_utils")
+    ours = [rs.hash_key_as(profile, *names), rs.hash_key_as(profile, "text")]
+    expected = [rowstamp.hash_key_as(profile, *one) for one in (table.columns, [table["text"]])]
+    if diffs:
+        ours.append(rs.hash_diff_as(profile, *names))
+        expected.append(rowstamp.hash_diff_as(profile, table))
+    found = spark.createDataFrame(table).select(*ours).toArrow().columns
+    assert [keys.to_pylist() for keys in found] == [keys.to_pylist() for keys in expected]
+
+
+@pytest.mark.only("classic")
+def test_a_plan_can_be_copied_and_written_as_json(spark):
+    frame = spark.range(1).select(rs.hash_key("id"), rs.unique_id())
+    plan = frame._jdf.queryExecution().analyzed()
+    assert "rowstamp.spark.Generator" in plan.toJSON()
+    first = plan.expressions().head()
+    assert first.clone().semanticEquals(first)
