@@ -116,7 +116,9 @@ def keys(spark: SparkSession) -> None:
         slow = select(rs.hash_key("a", "b"), key.__eq__)
     peers = {
         MD5: select(F.md5(F.concat_ws("|", "a", "b")), raw.hex().__eq__),
-        "the scan, and the strings' lengths": select(F.expr("octet_length(a) + octet_length(b)"), (14).__eq__),
+        "the scan, and the strings' lengths": select(
+            F.expr("octet_length(a) + octet_length(b)"), (14).__eq__
+        ),
         PYTHON: slow,
     }
     ours = select(rs.hash_key("a", "b"), key.__eq__)

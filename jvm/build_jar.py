@@ -1,8 +1,8 @@
 """Builds the jar, and is the package's build backend: maturin's, after the jar is built.
 
-    python jvm/build_jar.py                   the jar, with this platform's native library
-    python jvm/build_jar.py library FOLDER    only that library, as FOLDER/<platform>/<file>
-    python jvm/build_jar.py jar FOLDER        the jar, with all the libraries that FOLDER has
+python jvm/build_jar.py                   the jar, with this platform's native library
+python jvm/build_jar.py library FOLDER    only that library, as FOLDER/<platform>/<file>
+python jvm/build_jar.py jar FOLDER        the jar, with all the libraries that FOLDER has
 """
 
 from __future__ import annotations
@@ -49,7 +49,9 @@ def build_library(folder: Path) -> None:
 
 def write_spark_api(folder: Path) -> None:
     paragraphs = (HERE / "spark-api.txt").read_text("utf-8").split("\n\n")[1:]
-    heads = [re.search(r"package (\S+);.*?(?:class|interface) ([\w$]+)", one, re.S) for one in paragraphs]
+    heads = [
+        re.search(r"package (\S+);.*?(?:class|interface) ([\w$]+)", one, re.S) for one in paragraphs
+    ]
     types = [(head[1], head[2]) for head in heads if head]
     imports = "".join(f"import {package}.*;" for package in {package for package, _ in types})
     for (package, name), paragraph in zip(types, paragraphs, strict=True):

@@ -107,12 +107,16 @@ def java_overloads(function: _native.Function) -> Iterator[str]:
     for count in range(sum(param.required for param in params), len(params) + 1):
         # `case` is one of Java's own words.
         names = [param.name.replace("case", "letterCase") for param in params[:count]]
-        declared = [f"{types[param.kind]} {name}" for param, name in zip(params, names, strict=False)]
+        declared = [
+            f"{types[param.kind]} {name}" for param, name in zip(params, names, strict=False)
+        ]
         ways = [(declared, names)]
         if count and params[count - 1].kind == "columns":
             ways = [(declared, [*names[:-1], f"(Object) {names[-1]}"])]
         if count and params[count - 1].kind == "named_columns":
-            ways.append(([*declared[:-1], "String... names"], [*names[:-1], "Columns.named(names)"]))
+            ways.append(
+                ([*declared[:-1], "String... names"], [*names[:-1], "Columns.named(names)"])
+            )
         doc = re.sub("`(.*?)`", r"{@code \1}", f"{function.doc} {function.nulls}")
         for heads, passed in ways:
             arguments = ", ".join([f'"{function.name}"', *passed])

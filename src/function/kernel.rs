@@ -67,7 +67,7 @@ impl Kernel {
     }
 
     /// A kernel that gives this one's result to `next`.
-    #[cfg(any(feature = "udf", feature = "jvm"))]
+    #[cfg(feature = "udf")]
     pub(crate) fn then(self, next: Self) -> Self {
         let (name, inputs, output) = (self.name, self.inputs, Arc::clone(&next.output));
         let compute = move |columns: &_, rows| next.run(&[(self.compute)(columns, rows)?], rows);

@@ -74,6 +74,9 @@ impl Driver {
             let Some(name) = lower.strip_prefix(PREFIX) else { continue };
             context = match name {
                 _ if value.is_empty() || name.starts_with(HANDED_OVER) => context,
+                // The jar reads this one.
+                "batch" if matches!(value, "true" | "false") => context,
+                "batch" => return Err(error!(Argument, "{key} must be true or false")),
                 "node" => context.with_node(value).map_err(|error| error.within(key))?,
                 "home" => context.with_home(value),
                 "store" if has_password(value) => {
@@ -90,8 +93,8 @@ impl Driver {
                 _ => {
                     return Err(error!(
                         Argument,
-                        "rowstamp has no setting {key}; under {PREFIX} it has node, home, store \
-                         and store.secret"
+                        "rowstamp has no setting {key}; under {PREFIX} it has node, home, store, \
+                         store.secret and batch"
                     ));
                 }
             };

@@ -33,7 +33,7 @@ extern "system" fn Java_rowstamp_spark_Native_serve(mut env: JNIEnv, _: JClass, 
         method("open", "(Ljava/lang/String;)J", open as *mut c_void),
         method("room", "(JI)J", room as *mut c_void),
         method("compute", "(JI)J", compute as *mut c_void),
-        method("generate", "(JI)J", generate as *mut c_void),
+        method("computeAll", "(JII)J", compute_all as *mut c_void),
         method("close", "(J)V", close as *mut c_void),
         method("releaseWorkers", "()V", release_workers as *mut c_void),
     ];
@@ -111,8 +111,16 @@ extern "system" fn compute(env: JNIEnv, _: JClass, handle: jlong, bytes: jint) -
     with_runner(env, handle, |runner| runner.compute(bytes as usize).map(<[u8]>::as_mut_ptr))
 }
 
-extern "system" fn generate(env: JNIEnv, _: JClass, handle: jlong, rows: jint) -> jlong {
-    with_runner(env, handle, |runner| runner.generate(rows as usize).map(<[u8]>::as_mut_ptr))
+extern "system" fn compute_all(
+    env: JNIEnv,
+    _: JClass,
+    handle: jlong,
+    bytes: jint,
+    rows: jint,
+) -> jlong {
+    with_runner(env, handle, |runner| {
+        runner.compute_all(bytes as usize, rows as usize).map(<[u8]>::as_mut_ptr)
+    })
 }
 
 extern "system" fn close(mut env: JNIEnv, _: JClass, handle: jlong) {

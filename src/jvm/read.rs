@@ -15,9 +15,9 @@ use arrow_buffer::OffsetBuffer;
 use arrow_schema::{DataType, TimeUnit};
 
 use crate::Result;
-use crate::column::build;
 use crate::error::error;
 use crate::function::Cell;
+use crate::md5::copy_short;
 
 /// The most digits of a decimal that Spark keeps in a slot.
 const SLOT_DIGITS: u8 = 18;
@@ -89,23 +89,27 @@ pub fn column(data_type: &DataType, cells: &[Cell]) -> Result<ArrayRef> {
                 .map(|cell| if let Cell::$variant(value) = cell { Some(*value) } else { None })
         };
     }
+    let nulls = || {
+        let is_valid = |cell: &Cell| !matches!(cell, Cell::Null);
+        (!cells.iter().all(is_valid)).then(|| cells.iter().map(is_valid).collect())
+    };
+    let binary = || {
+        let all = || values!(Bytes).map(Option::unwrap_or_default);
+        let offsets = OffsetBuffer::<i32>::from_lengths(all().map(<[u8]>::len));
+        let mut bytes = vec![0; offsets[cells.len()] as usize];
+        for (value, &start) in all().zip(offsets.iter()) {
+            copy_short(value, &mut bytes[start as usize..][..value.len()]);
+        }
+        BinaryArray::new(offsets, bytes.into(), nulls())
+    };
     macro_rules! numbers {
         ($arrow:ty, $variant:ident) => {{
-            let numbers = values!($variant).map(|number| number.map(|number| number as _));
-            let numbers: Vec<Option<<$arrow as ArrowPrimitiveType>::Native>> = numbers.collect();
-            Arc::new(PrimitiveArray::<$arrow>::from(numbers).with_data_type(data_type.clone()))
+            let numbers = values!($variant).map(|number| number.unwrap_or_default() as _);
+            let numbers: Vec<<$arrow as ArrowPrimitiveType>::Native> = numbers.collect();
+            let array = PrimitiveArray::<$arrow>::new(numbers.into(), nulls());
+            Arc::new(array.with_data_type(data_type.clone()))
         }};
     }
-    let nulls = || build::nulls(&cells.iter().map(|cell| *cell != Cell::Null).collect::<Vec<_>>());
-    let binary = || {
-        let offsets =
-            OffsetBuffer::from_lengths(values!(Bytes).map(|one| one.map_or(0, <[u8]>::len)));
-        BinaryArray::new(
-            offsets,
-            values!(Bytes).flatten().collect::<Vec<_>>().concat().into(),
-            nulls(),
-        )
-    };
     Ok(match data_type {
         DataType::Null => Arc::new(NullArray::new(cells.len())),
         DataType::Boolean => Arc::new(values!(Bool).collect::<BooleanArray>()),

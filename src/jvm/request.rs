@@ -7,7 +7,7 @@ use arrow_schema::FieldRef;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::runner::Runner;
+use super::runner::{Layout, Runner};
 use super::types;
 use crate::column::ids;
 use crate::error::error;
@@ -54,6 +54,7 @@ struct Job {
     /// The session's time zone.
     zone: String,
     task: Option<Task>,
+    layout: Option<Layout>,
 }
 
 #[derive(Deserialize)]
@@ -101,14 +102,20 @@ pub fn answer(question: &str) -> Result<Vec<String>> {
             vec![placement.text()]
         }
         Question::Type(job) => {
-            vec![types::of_arrow(job.bind()?.0.output().data_type())?.to_string()]
+            vec![
+                types::of_arrow(
+                    job.bind()?.0.last().expect("a job has a call").output().data_type(),
+                )?
+                .to_string(),
+            ]
         }
     })
 }
 
 pub fn open(job: &str) -> Result<Runner> {
-    let (kernel, columns) = parsed::<Job>(job)?.bind()?;
-    Ok(Runner::new(kernel, &columns))
+    let job: Job = parsed(job)?;
+    let (kernels, columns) = job.bind()?;
+    Ok(Runner::new(kernels, &columns, job.layout.unwrap_or_default()))
 }
 
 fn entry(function: &Function) -> Result<[String; 8]> {
@@ -128,20 +135,21 @@ fn entry(function: &Function) -> Result<[String; 8]> {
 }
 
 impl Job {
-    /// The kernel, and the fields of its columns.
-    fn bind(&self) -> Result<(Kernel, Vec<FieldRef>)> {
+    /// The kernels, and the fields of the first one's columns.
+    fn bind(&self) -> Result<(Vec<Kernel>, Vec<FieldRef>)> {
         let (first, others) = self.calls.split_first().expect("a job has a call");
         let field = |(name, spark): &(String, Value)| {
             let field = types::of_spark(name, spark, &self.zone);
             field.map(Arc::new).map_err(|error| error.within(&first.function))
         };
         let columns = self.columns.iter().map(field).collect::<Result<Vec<_>>>()?;
-        let mut kernel = first.bind(&columns, self.task.as_ref())?;
+        let mut kernels = vec![first.bind(&columns, self.task.as_ref())?];
         for call in others {
-            let next = call.bind(&[Arc::clone(kernel.output())], self.task.as_ref())?;
-            kernel = kernel.then(next);
+            // As Spark would have typed it, so that a chain gives what its calls give one by one.
+            let before = types::of_arrow(kernels[kernels.len() - 1].output().data_type())?;
+            kernels.push(call.bind(&[field(&(String::new(), before))?], self.task.as_ref())?);
         }
-        Ok((kernel, columns))
+        Ok((kernels, columns))
     }
 }
 

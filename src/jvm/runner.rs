@@ -1,15 +1,31 @@
-//! A kernel, and the buffers through which one task's values reach it and come back.
+//! Kernels, and the buffers through which one task's values reach them and come back.
 
+use std::sync::Arc;
+
+use arrow_array::cast::AsArray;
+use arrow_array::{ArrayRef, BinaryArray};
+use arrow_buffer::OffsetBuffer;
 use arrow_schema::{DataType, FieldRef};
+use serde::Deserialize;
 
 use super::read::{self, Record};
 use super::write;
 use crate::Result;
 use crate::function::{Cell, Kernel, Scratch};
 
+/// Where the columns lie in the rows of a batch. A single row has just the columns, in order.
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Layout {
+    fields: usize,
+    places: Vec<usize>,
+}
+
 pub struct Runner {
-    kernel: Kernel,
+    /// Each but the first takes the result of the one before.
+    kernels: Vec<Kernel>,
     types: Vec<DataType>,
+    layout: Layout,
     input: Vec<u8>,
     output: Vec<u8>,
     /// Empty between rows: only its space is kept.
@@ -18,13 +34,13 @@ pub struct Runner {
 }
 
 impl Runner {
-    pub fn new(kernel: Kernel, columns: &[FieldRef]) -> Self {
+    pub fn new(kernels: Vec<Kernel>, columns: &[FieldRef], layout: Layout) -> Self {
         let types = columns.iter().map(|field| field.data_type().clone()).collect();
         let (input, output, cells, scratch) = Default::default();
-        Self { kernel, types, input, output, cells, scratch }
+        Self { kernels, types, layout, input, output, cells, scratch }
     }
 
-    /// Space for Java to put a row of up to `bytes`. It stays in place until the next call of this.
+    /// Space for Java to put rows of up to `bytes`. It stays in place until the next call of this.
     pub fn room(&mut self, bytes: usize) -> *mut u8 {
         self.input.resize(bytes, 0);
         self.input.as_mut_ptr()
@@ -33,7 +49,8 @@ impl Runner {
     /// The result for the row that Java has put in the first `bytes` of the room.
     #[inline]
     pub fn compute(&mut self, bytes: usize) -> Result<&mut [u8]> {
-        let Self { kernel, types, input, output, cells: spare, scratch } = self;
+        let Self { kernels, types, input, output, cells: spare, scratch, .. } = self;
+        let [kernel] = &kernels[..] else { unreachable!("only batches go through chains") };
         let row = Record::row(&input[..bytes], types.len());
         output.clear();
         if let Some(by_row) = &kernel.by_row {
@@ -65,13 +82,39 @@ impl Runner {
         Ok(output)
     }
 
-    /// The size of `rows` results of a generator, in 8 bytes, and then those results.
-    pub fn generate(&mut self, rows: usize) -> Result<&mut [u8]> {
+    /// The size of `rows` results, in 8 bytes, and then those results. The first `bytes` of the room
+    /// have the rows, each after its size in 8 bytes. A generator needs none.
+    pub fn compute_all(&mut self, bytes: usize, rows: usize) -> Result<&mut [u8]> {
+        let (mut rest, mut records) = (&self.input[..bytes], Vec::with_capacity(rows.min(bytes)));
+        while let Some((size, onward)) = rest.split_first_chunk() {
+            let (row, next) = onward.split_at(u64::from_le_bytes(*size) as usize);
+            records.push(Record::row(row, self.layout.fields));
+            rest = next;
+        }
+        let mut cells = Vec::with_capacity(records.len());
+        let column = |(&place, data_type)| {
+            cells.clear();
+            cells.extend(records.iter().map(|row| row.cell(place, data_type)));
+            read::column(data_type, &cells)
+        };
+        let columns = self.layout.places.iter().zip(&self.types).map(column);
+        let mut results = self.kernels[0].run(&columns.collect::<Result<Vec<_>>>()?, rows)?;
+        for kernel in &self.kernels[1..] {
+            results = kernel.run(&[as_spark_has_it(results)], rows)?;
+        }
         self.output.clear();
         self.output.extend_from_slice(&[0; 8]);
-        write::results(&self.kernel.run(&[], rows)?, &mut self.output)?;
+        write::results(&results, &mut self.output)?;
         let size = self.output.len() as i64 - 8;
         self.output[..8].copy_from_slice(&size.to_le_bytes());
         Ok(&mut self.output)
     }
+}
+
+/// Spark has no binary of a fixed size.
+fn as_spark_has_it(array: ArrayRef) -> ArrayRef {
+    let Some(fixed) = array.as_fixed_size_binary_opt() else { return array };
+    let (size, bytes, nulls) = fixed.clone().into_parts();
+    let offsets = OffsetBuffer::from_repeated_length(size as usize, array.len());
+    Arc::new(BinaryArray::new(offsets, bytes, nulls))
 }

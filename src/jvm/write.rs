@@ -32,10 +32,14 @@ pub fn result(data_type: &DataType, cells: &[Cell], out: &mut Vec<u8>) {
 
 #[inline(always)]
 fn padded(bytes: &[u8], out: &mut Vec<u8>) {
-    let end = out.len() + bytes.len().next_multiple_of(8);
-    out.extend_from_slice(bytes);
-    out.extend_from_slice(&[0; 8]);
-    out.truncate(end);
+    let (words, rest) = bytes.as_chunks::<8>();
+    for word in words {
+        out.extend_from_slice(word);
+    }
+    if !rest.is_empty() {
+        let last = rest.iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte));
+        out.extend_from_slice(&last.to_le_bytes());
+    }
 }
 
 /// Spark compares rows by their bytes, so all that is unused must be zero.

@@ -24,7 +24,9 @@ class Host:
     def start(self, command, **options):
         names = {"SPARK_LOCAL_IP": self.address, "SPARK_LOCAL_HOSTNAME": self.address}
         ours = {
-            name: value for name, value in os.environ.items() if not name.startswith("ROWSTAMP_")
+            name: value
+            for name, value in os.environ.items()
+            if name == "ROWSTAMP_SPARK" or not name.startswith("ROWSTAMP_")
         }
         return subprocess.Popen(
             [*self.prefix, *command], env=ours | names | self.settings, **options

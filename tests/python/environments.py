@@ -35,3 +35,9 @@ def with_spark(version):
     """The interpreter that has this Spark, and the variables with which it finds rowstamp."""
     python = str(python_with(f"spark-{version}", *SPARKS[version], *FOR_TESTS))
     return python, {"PYSPARK_PYTHON": python, "PYTHONPATH": str(ROOT / "python")}
+
+
+if __name__ == "__main__":
+    # `python environments.py 3.5 -m pytest …` runs the rest of the line on that Spark.
+    python, variables = with_spark(sys.argv[1])
+    os.execve(python, [python, *sys.argv[2:]], os.environ | variables)

@@ -15,7 +15,9 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 def runnable(page):
     uses_spark = any("SparkSession" in code for _, _, code in snippets.blocks(page))
-    return pytest.param(page, id=page.name, marks=[pytest.mark.spark] * uses_spark)
+    return pytest.param(
+        page, id=page.name, marks=[pytest.mark.spark, pytest.mark.only("jvm")] * uses_spark
+    )
 
 
 # The Rust tests run the reference's examples, and check their results too.

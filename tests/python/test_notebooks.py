@@ -6,7 +6,11 @@ from nbclient import NotebookClient
 from support import ROOT
 
 NOTEBOOKS = [
-    pytest.param(path, id=path.name, marks=[pytest.mark.spark] * (b"pyspark" in path.read_bytes()))
+    pytest.param(
+        path,
+        id=path.name,
+        marks=[pytest.mark.spark, pytest.mark.only("jvm")] * (b"pyspark" in path.read_bytes()),
+    )
     for path in sorted((ROOT / "notebooks").glob("*.ipynb"))
 ]
 

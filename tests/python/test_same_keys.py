@@ -126,6 +126,8 @@ def in_datafusion(request, table, zone):
 
 def in_spark(request, table, zone):
     settings = {"spark.sql.session.timeZone": zone, "spark.sql.timeType.enabled": "true"}
+    # The jar computes a row at a time outside projections, and with this setting inside them.
+    settings["spark.rowstamp.batch"] = str(zone == "UTC").lower()
     return warehouses.in_spark(request.getfixturevalue("spark"), table, calls(table), **settings)
 
 

@@ -163,14 +163,20 @@ def test_rows_that_spark_computes_while_it_plans_get_ids_of_their_own(spark):
 
 
 def test_interpreted_evaluation_gives_the_same_keys_and_new_ids(spark, settings):
-    settings({"spark.sql.codegen.factoryMode": "NO_CODEGEN", "spark.sql.codegen.wholeStage": "false"})
+    settings(
+        {"spark.sql.codegen.factoryMode": "NO_CODEGEN", "spark.sql.codegen.wholeStage": "false"}
+    )
     shared = rs.unique_id()
     found = spark.range(3000, numPartitions=2).select(
         "id", rs.hash_key("id", F.array("id")), F.array(shared, shared), rs.id_base64(shared)
     )
     rows = found.collect()
     assert [row[1] for row in rows] == [reference.hash_key(n, [n]) for n in range(3000)]
-    texts = {text for row in rows for text in [*(reference.id_base64(id.asDict()) for id in row[2]), row[3]]}
+    texts = {
+        text
+        for row in rows
+        for text in [*(reference.id_base64(id.asDict()) for id in row[2]), row[3]]
+    }
     assert len(texts) == 9000
 
 
@@ -204,7 +210,9 @@ def test_settings_name_the_node_and_a_misspelt_one_is_refused(spark, settings, t
 
 def test_a_password_is_refused_in_a_setting_that_spark_shows(spark, settings):
     settings({"spark.rowstamp.store": "redis://:s3cr3t@127.0.0.1:1"})
-    with pytest.raises(ValueError, match=r"give the URL as spark\.rowstamp\.store\.secret") as error:
+    with pytest.raises(
+        ValueError, match=r"give the URL as spark\.rowstamp\.store\.secret"
+    ) as error:
         rs.sequence_id("s")
     assert "s3cr3t" not in str(error.value)
 

@@ -1,8 +1,5 @@
 """Spark beyond local mode. Each driver is a process of its own, and every clock is frozen."""
 
-import json
-import os
-import subprocess
 import sys
 import sysconfig
 import tarfile
@@ -10,37 +7,14 @@ import venv
 from pathlib import Path
 
 import cluster
-import environments
 import pytest
 import rowstamp
-from support import FROZEN, NODE
+from driving import CAPTURE, DRIVERS, drive, outcome, parts
+from support import NODE
 
 pytestmark = pytest.mark.spark
 
-DRIVERS = Path(__file__).parent / "drivers"
 PLANS = ["two calls", "union", "coalesce", "shuffle", "cache", "stamp", "concurrent jobs"]
-CAPTURE = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-
-
-def outcome(process):
-    try:
-        out, errors = process.communicate(timeout=900)
-    finally:
-        process.kill()
-    assert process.returncode == 0, errors[-6000:]
-    return json.loads([line for line in out.splitlines() if line.startswith("{")][-1])
-
-
-def drive(script, folder, *arguments, python=sys.executable, **settings):
-    settings = (
-        os.environ | {"ROWSTAMP_HOME": str(folder / "home"), "ROWSTAMP_CLOCK": FROZEN} | settings
-    )
-    command = [python, DRIVERS / script, *arguments]
-    return outcome(subprocess.Popen(command, env=settings, cwd=folder, **CAPTURE))
-
-
-def parts(ids, name):
-    return {found[name] for found in rowstamp.id_parts(rowstamp.id_from_base64(ids)).to_pylist()}
 
 
 @pytest.fixture(scope="module")
@@ -82,8 +56,8 @@ def test_a_lost_executor_fails_a_pinned_frame_unless_it_is_reliable(applications
 
 def test_spark_connect_repeats_no_id_and_pins_frames(tmp_path):
     found = drive("connect.py", tmp_path)
-    ids = [id for plan in PLANS for id in found["plans"][plan]]
-    assert len(ids) == len(set(ids)) == 200 * len(PLANS)
+    ids = [id for plan in PLANS for id in found["plans"][plan]] + found["second"]
+    assert len(ids) == len(set(ids)) == 200 * len(PLANS) + 200
     assert (parts(ids, "node"), parts(ids, "run")) == ({NODE}, {0, 1})
     assert found["pinned"][0] == found["pinned"][1]
 
@@ -101,34 +75,58 @@ def shipping(tmp_path_factory):
     return drive("shipping.py", folder, folder / "deps.tar.gz", **bare)
 
 
+@pytest.mark.only("python")
 def test_an_executor_without_the_package_says_how_to_ship_it(shipping):
     assert "rowstamp is not installed in this executor's Python" in shipping["missing"]
     assert "spark.archives" in shipping["missing"]
     assert len(set(shipping["pinned"])) == 200
 
 
+@pytest.mark.only("python")
 def test_a_shipped_package_stamps_with_the_drivers_node(shipping):
     ids = shipping["ids"]
     assert (len(set(ids)), parts(ids, "node"), parts(ids, "run")) == (200, {NODE}, {2})
 
 
+@pytest.mark.only("python")
 def test_a_column_from_another_application_is_refused(shipping):
     assert "made for another Spark application" in shipping["stale"]
 
 
-def test_a_delta_merge_keeps_one_row_and_one_id_for_each_key(tmp_path):
-    python = str(environments.python_with("delta", "delta-spark==4.4.1", "pyspark[sql]==4.2.0"))
-    package = str(Path(rowstamp.__file__).parents[1])
-    found = drive(
-        "delta_merge.py",
-        tmp_path,
-        tmp_path / "tables",
-        python=python,
-        PYSPARK_PYTHON=python,
-        PYTHONPATH=package,
-    )
-    earlier = {}
-    for rows, keys in zip(found["states"], [100, 150, 200], strict=True):
-        assert len(rows) == len(dict(rows)) == len({id for _, id in rows}) == keys
-        assert earlier.items() <= dict(rows).items()
-        earlier = dict(rows)
+@pytest.fixture(scope="module", params=[None, "3.5"], ids=["newest", "3.5"])
+def platforms(request, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("platforms")
+    return drive("platforms.py", folder, version=request.param, PYSPARK_PYTHON="/no/python")
+
+
+@pytest.mark.only("jvm")
+def test_executors_get_the_jar_in_every_session_and_need_no_python(platforms):
+    ids = platforms["ids"]
+    assert (len(ids), len(set(ids)), parts(ids, "node")) == (400, 400, {NODE})
+    assert "made for another Spark application" in platforms["stale"]
+
+
+@pytest.mark.only("jvm")
+def test_an_executor_on_a_platform_that_the_jar_lacks_says_so(platforms):
+    assert "no native library for linux-riscv64" in platforms["lacking"]
+
+
+@pytest.mark.only("jvm")
+def test_native_memory_is_freed_however_a_task_ends(tmp_path):
+    found = drive("memory.py", tmp_path)
+    assert "is negative" in found["error"]
+    assert [found[when] for when in ("running", "ended", "failed", "killed")] == [4, 0, 0, 0]
+    assert found["growth"] < 150 << 20
+
+
+@pytest.mark.parametrize(
+    "version", [None, "4.1", pytest.param("3.5", marks=pytest.mark.only("jvm"))]
+)
+def test_a_rerun_after_a_lost_shuffle_gives_the_right_rows_or_fails(tmp_path, version):
+    found, whole = drive("reruns.py", tmp_path, version=version), [10_000, 10_000]
+    if version:
+        rows, different = found["unguarded"]
+        assert different < rows == 10_000
+    # Spark cannot take back rows that a job has already returned.
+    assert found["last_stage"] == whole or "indeterminate" in found["last_stage"]
+    assert found["earlier_stage"] == found["in_sql"] == whole

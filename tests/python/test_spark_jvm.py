@@ -88,7 +88,6 @@ def test_plans_show_the_functions_names_and_no_python(spark):
     assert "hash_key(id#" in physical
     assert "id_base64(unique_id())" in physical
     assert "Python" not in physical
-    assert "*(1) Project" in physical
 
 
 def test_constant_keys_fold_into_literals_that_a_scan_takes(spark, tmp_path):
@@ -140,7 +139,8 @@ def outcome(spark, statement):
     ],
 )
 @pytest.mark.parametrize(
-    ("ours", "theirs"), [("id_base64(unique_id())", "uuid()"), ("key_hex(hash_key('a'))", "md5('a')")]
+    ("ours", "theirs"),
+    [("id_base64(unique_id())", "uuid()"), ("key_hex(hash_key('a'))", "md5('a')")],
 )
 def test_ours_are_allowed_wherever_sparks_own_are(spark, statement, ours, theirs):
     spark.sql("CREATE TABLE IF NOT EXISTS places (x STRING) USING parquet")
@@ -165,7 +165,9 @@ def test_results_equal_sparks_own_rows_byte_for_byte(spark):
     assert frame.distinct().count() == 1
 
 
-def test_long_values_wide_rows_and_bytes_that_are_no_text_get_their_keys(spark):
+@pytest.mark.parametrize("batch", ["true", "false"])
+def test_long_values_wide_rows_and_bytes_that_are_no_text_get_their_keys(spark, settings, batch):
+    settings({"spark.rowstamp.batch": batch})
     frame = spark.range(4, numPartitions=1).selectExpr(
         "hash_key(repeat('x', int(pow(100, id)))) AS long",
         f"hash_key({', '.join(f'nullif({n} % 4, id)' for n in range(300))}) AS wide",
@@ -189,7 +191,8 @@ PROFILES = [
 
 
 @pytest.mark.parametrize("profile", PROFILES)
-def test_a_row_at_a_time_gives_the_keys_of_a_batch(spark, profile):
+def test_a_row_at_a_time_gives_the_keys_of_a_batch(spark, settings, profile):
+    settings({"spark.rowstamp.batch": "false"})
     rng = random.Random(profile)
     start = dt.datetime(2020, 1, 1, tzinfo=dt.timezone.utc)
     makers = {
@@ -197,9 +200,13 @@ def test_a_row_at_a_time_gives_the_keys_of_a_batch(spark, profile):
         "number": lambda: rng.randint(-(2**63), 2**63 - 1) >> rng.randrange(64),
         "flag": lambda: rng.random() < 0.5,
         "real": lambda: rng.uniform(-1, 1) * 10 ** rng.randrange(-6, 12),
-        "money": lambda: Decimal(rng.randint(-(10**25), 10**25) // 10 ** rng.randrange(25)).scaleb(-4),
+        "money": lambda: Decimal(rng.randint(-(10**25), 10**25) // 10 ** rng.randrange(25)).scaleb(
+            -4
+        ),
         "day": lambda: dt.date.fromordinal(rng.randrange(600_000, 800_000)),
-        "at": lambda: start + dt.timedelta(microseconds=rng.randrange(10**9) * rng.choice([1, 10**6])),
+        "at": lambda: (
+            start + dt.timedelta(microseconds=rng.randrange(10**9) * rng.choice([1, 10**6]))
+        ),
     }
     table = pa.table(
         {
@@ -224,3 +231,66 @@ def test_a_plan_can_be_copied_and_written_as_json(spark):
     assert "rowstamp.spark.Generator" in plan.toJSON()
     first = plan.expressions().head()
     assert first.clone().semanticEquals(first)
+
+
+def test_a_projection_computes_batches_and_a_filter_single_rows(spark, settings):
+    frame = spark.range(5000, numPartitions=2).select(
+        rs.key_hex(rs.hash_key("id")),
+        rs.hash_key(rs.base62(F.col("id") + 1), F.lit("x")).alias("nested"),
+        rs.id_parts(rs.provided_id("id"))["type"],
+        rs.uuid_to_text(rs.id_bytes(rs.provided_id("id", "id"))),
+        F.spark_partition_id(),
+        "id",
+    )
+    assert plan_of(frame, "simple").count("Rowstamp") == 2
+    batched = frame.collect()
+    assert [row[0] for row in batched] == [reference.hash_key(n).hex() for n in range(5000)]
+    assert {tuple(row[2:5]) for row in batched} == {("provided", None, 0), ("provided", None, 1)}
+    settings({"spark.rowstamp.batch": "false"})
+    by_row = frame.select("*")
+    assert "Rowstamp" not in plan_of(by_row, "simple")
+    assert by_row.collect() == batched
+
+
+def test_a_call_is_not_given_the_rows_that_a_condition_spares_it(spark):
+    frame = spark.range(-2, 2).selectExpr(
+        "CASE WHEN id >= 0 THEN base62(id) END", "id < 0 OR base62(id) = '1'", "hash_key(id)"
+    )
+    assert [row[:2] for row in frame.collect()] == [
+        (None, True),
+        (None, True),
+        ("0", False),
+        ("1", True),
+    ]
+    assert spark.range(-2, 2).where("id >= 0").select(rs.base62("id")).count() == 2
+
+
+def test_each_row_keeps_its_input_file(spark, tmp_path):
+    spark.range(40).withColumn("part", F.col("id") % 8).write.partitionBy("part").parquet(
+        str(tmp_path / "t")
+    )
+    keyed = spark.read.parquet(str(tmp_path / "t")).withColumn("key", rs.hash_key("id"))
+    found = keyed.withColumn("r", F.rand()).where("r < 2").withColumn("file", F.input_file_name())
+    rows = found.collect()
+    assert [f"part={row.part}/" in row.file for row in rows] == [True] * 40
+
+
+def test_batches_keep_shuffles_and_caches_reusable(spark):
+    def keyed():
+        return spark.range(100).repartition(2, "id").select("id", rs.hash_key("id").alias("key"))
+
+    assert plan_of(keyed().groupBy("id").agg(F.max("key")), "simple").count("Exchange") == 1
+    cached = keyed().cache()
+    assert "InMemoryTableScan" in plan_of(keyed(), "simple")
+    cached.unpersist()
+    both = keyed().repartition(3, "key").union(keyed().repartition(3, "key"))
+    assert len(both.collect()) == 200
+    assert "ReusedExchange" in plan_of(both, "simple")
+
+
+@pytest.mark.parametrize("condition", ["true", "n % 7 = 0", "n % 1500 < 2"])
+def test_stamps_text_is_that_of_its_rows_whichever_are_left(spark, condition):
+    stamped = rs.stamp(spark.range(9000, numPartitions=3).toDF("n"), form="base64").where(condition)
+    found = stamped.select("n", rs.id_parts(rs.id_from_base64("id")).alias("p")).collect()
+    assert found
+    assert [(row.p.partition, row.p.row) for row in found] == [divmod(row.n, 3000) for row in found]

@@ -44,15 +44,18 @@ def test_stamp_numbers_uneven_partitions_densely_and_for_good(spark):
 
 
 @pytest.mark.spark
-def test_a_cluster_draws_from_a_server_and_refuses_the_embedded_store(redis):
+def test_a_cluster_draws_from_a_server_and_refuses_the_embedded_store(redis, tmp_path):
     script = """
-        import contextlib, io, json, sys
+        import contextlib, io, json, pathlib, sys, urllib.request
         import rowstamp, rowstamp.spark as rs
         from pyspark.sql import SparkSession
 
         quick = "-XX:TieredStopAtLevel=1"
         settings = {
-            "spark.ui.enabled": "false",
+            "spark.eventLog.enabled": "true",
+            "spark.eventLog.compress": "false",
+            "spark.eventLog.dir": sys.argv[2],
+            "spark.rowstamp.store.secret": sys.argv[1],
             "spark.driver.extraJavaOptions": quick,
             "spark.executor.extraJavaOptions": quick,
         }
@@ -61,6 +64,8 @@ def test_a_cluster_draws_from_a_server_and_refuses_the_embedded_store(redis):
         frame = spark.range(20_000, numPartitions=4).toDF("n")
         rowstamp.create_sequence("s")
         rowstamp.create_sequence("s", store=store)
+        found["set"] = [row[0] for row in frame.limit(5).select(rs.sequence_id("s")).collect()]
+        spark.conf.set("spark.rowstamp.store.secret", "")
         try:
             rs.sequence_id("s")
         except rowstamp.GuaranteeError as error:
@@ -72,12 +77,24 @@ def test_a_cluster_draws_from_a_server_and_refuses_the_embedded_store(redis):
         found |= drawn.toArrow().to_pydict()
         with contextlib.redirect_stdout(io.StringIO()) as plan:
             drawn.explain(extended=True)
-        print(json.dumps(found | {"plan": plan.getvalue()}))
+        spark._jsc.sc().listenerBus().waitUntilEmpty()
+        ui = spark.sparkContext.uiWebUrl
+        api = f"api/v1/applications/{spark.sparkContext.applicationId}"
+        queries = json.load(urllib.request.urlopen(f"{ui}/{api}/sql?length=99"))
+        pages = ["environment/", f"{api}/environment", f"{api}/sql?length=99", "jobs/"]
+        pages += [f"SQL/execution/?id={query['id']}" for query in queries]
+        shown = [urllib.request.urlopen(f"{ui}/{page}").read().decode() for page in pages]
+        spark.stop()
+        logs = [file for file in pathlib.Path(sys.argv[2]).rglob("*events*") if file.is_file()]
+        shown += [file.read_text(errors="replace") for file in logs]
+        print(json.dumps(found | {"plan": plan.getvalue(), "shown": shown}))
     """
-    found = json.loads(python(script, redis.fresh_url()))
+    found = json.loads(python(script, redis.fresh_url(), tmp_path))
     assert "ROWSTAMP_STORE" in found["refusal"]
     assert found["dense"] == list(range(1, 20_001))
-    assert len(set(found["a"] + found["d"])) == 40_000
+    assert len(set(found["a"] + found["d"] + found["set"])) == 40_005
     assert len(set(found["b"])) == len(set(found["c"])) == 20_000
     assert "sequence_id" in found["plan"]
-    assert "s3cr3t" not in found["plan"]
+    assert "spark.rowstamp.store.secret" in found["shown"][1]
+    assert "SparkListenerJobStart" in "".join(found["shown"])
+    assert not any("s3cr3t" in text for text in [found["plan"], *found["shown"]])

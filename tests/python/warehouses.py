@@ -49,7 +49,7 @@ def in_spark(session, table, expressions, **settings):
     table = _numbered(table)
     # Left to itself, Spark reads a timestamp with no zone as an instant in the session's.
     schema = from_arrow_schema(table.schema, prefer_timestamp_ntz=True)
-    before = {name: session.conf.get(name) for name in settings}
+    before = {name: session.conf.get(name, None) for name in settings}
     try:
         for name, value in settings.items():
             session.conf.set(name, value)
@@ -57,7 +57,7 @@ def in_spark(session, table, expressions, **settings):
         return list(session.sql(_query(expressions)).toArrow().to_pydict().values())
     finally:
         for name, value in before.items():
-            session.conf.set(name, value)
+            session.conf.unset(name) if value is None else session.conf.set(name, value)
 
 
 def in_duckdb(table, expressions, zone="UTC", setup="SELECT 1"):

@@ -15,7 +15,9 @@ class Bundled(str, Enum):
 
 
 def path(
-    file: Annotated[Bundled, typer.Argument(case_sensitive=False, help="jar is the jar for Spark.")],
+    file: Annotated[
+        Bundled, typer.Argument(case_sensitive=False, help="jar is the jar for Spark.")
+    ],
 ) -> None:
     """Print the path of a file that comes with rowstamp.
 

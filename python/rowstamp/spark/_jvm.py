@@ -18,12 +18,16 @@ from rowstamp._catalogue import Call
 ENTRY = "rowstamp.spark.PySpark"
 # Spark hides a setting whose name has the word `secret`, and a placement may hold a password.
 HANDED_OVER = "spark.rowstamp.secret."
+# The hint for a call of integers whose last one mostly counts up from row to row.
+COUNTING = " counting"
 
 
-def _text(spec: Call) -> str:
+def _text(spec: Call, hint: str) -> str:
     """A call as PySpark.java reads it. `{}` stands for a column."""
     parts = [spec.options, *(spec.literals.get(at, {}) for at in range(spec.arity))]
-    return "\n".join([spec.name, *(json.dumps(part, default=operator.index) for part in parts)])
+    return "\n".join(
+        [spec.name + hint, *(json.dumps(part, default=operator.index) for part in parts)]
+    )
 
 
 def _columns(given: Sequence[Column | str]) -> list[Any]:
@@ -54,9 +58,10 @@ class Classic:
         spec: Call,
         columns: Sequence[Column | str],
         placement: str | None,
+        hint: str = "",
     ) -> Column:
         given = [column._jc for column in _columns(columns)]
-        return Column(self._entry.column(_text(spec), placement, given))
+        return Column(self._entry.column(_text(spec, hint), placement, given))
 
     def register(self, session: SparkSession, placement: str) -> None:
         session.conf.set(f"{HANDED_OVER}sql", placement)
@@ -73,7 +78,9 @@ class Connect:
         self._ask(session, "columns")
 
     def _ask(self, session: SparkSession, what: str) -> None:
-        session.sql(f"SHOW USER FUNCTIONS IN rowstamp_loader.`{_native.__version__}`.{what}").collect()
+        session.sql(
+            f"SHOW USER FUNCTIONS IN rowstamp_loader.`{_native.__version__}`.{what}"
+        ).collect()
 
     def column(
         self,
@@ -81,12 +88,15 @@ class Connect:
         spec: Call,
         columns: Sequence[Column | str],
         placement: str | None,
+        hint: str = "",
     ) -> Column:
         setting = ""
         if session is not None and placement is not None:
             setting = self._settings.setdefault(placement, f"{HANDED_OVER}{uuid.uuid4().hex}")
             session.conf.set(setting, placement)
-        return F.call_function("rowstamp_call", F.lit(_text(spec)), F.lit(setting), *_columns(columns))
+        return F.call_function(
+            "rowstamp_call", F.lit(_text(spec, hint)), F.lit(setting), *_columns(columns)
+        )
 
     def register(self, session: SparkSession, placement: str) -> None:
         session.conf.set(f"{HANDED_OVER}sql", placement)

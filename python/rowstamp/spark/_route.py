@@ -33,56 +33,63 @@ class Route(Protocol):
         """Adds every function to the session's SQL."""
 
 
-_lock = threading.RLock()
+Jar = _jvm.Classic | _jvm.Connect
+
+_lock = threading.Lock()
 # For each SparkContext or Connect session, its route through the jar, or why it has none.
-_loaded: WeakKeyDictionary[object, Route | str] = WeakKeyDictionary()
+_loaded: WeakKeyDictionary[object, Jar | str] = WeakKeyDictionary()
+_warned: set[str] = set()
 
 
 def route_of(session: SparkSession | None) -> Route:
     """The JVM if the jar loads, unless `ROWSTAMP_SPARK` names a route."""
-    wanted = os.environ.get("ROWSTAMP_SPARK", "").strip().lower()
-    if wanted not in ("", "jvm", "python"):
-        raise ArgumentError(f"ROWSTAMP_SPARK is {wanted!r}; set it to jvm or python, or unset it")
-    if wanted == "python":
-        return _through_python("ROWSTAMP_SPARK is python")
-    is_news, found = True, "there is no active Spark session to load it into"
-    if session is not None:
-        owner = session if is_connect(session) else session.sparkContext
-        with _lock:
-            if is_news := owner not in _loaded:
-                _loaded[owner] = _load(session)
-            loaded = _loaded[owner]
-        if not isinstance(loaded, str):
-            return loaded
-        found = loaded
-    if wanted == "jvm":
-        raise EngineError(f"ROWSTAMP_SPARK is jvm, but rowstamp's jar cannot be loaded: {found}")
-    route = _through_python(f"rowstamp's jar cannot be loaded: {found}")
-    if is_news:
-        warnings.warn(
-            "rowstamp will run in Spark's Python workers, which is several times slower and needs "
-            f"the package on every executor. Its jar cannot be loaded: {found}. Set "
-            "ROWSTAMP_SPARK=python to choose this route without a warning.",
-            stacklevel=4,
-        )
-    return route
-
-
-def _load(session: SparkSession) -> Route | str:
-    try:
-        return _jvm.Connect(session) if is_connect(session) else _jvm.Classic(session)
-    # Each platform that forbids jars has its own way to say so.
-    except Exception as error:
-        said = str(getattr(error, "java_exception", error))
-        return (said.strip() or type(error).__name__).splitlines()[0].rstrip(".")
-
-
-def _through_python(why: str) -> Route:
+    found = jar_of(session)
+    if not isinstance(found, str):
+        return found
+    if _wanted() == "jvm":
+        raise EngineError(f"ROWSTAMP_SPARK is jvm, but {found}")
     if version_of(pyspark) < (4, 1):
         raise EngineError(
-            f"{why}. The route through Python needs PySpark 4.1 or later, and this is "
+            f"{found}. The route through Python needs PySpark 4.1 or later, and this is "
             f"{pyspark.__version__}. rowstamp.spark.stamp(df) needs neither route"
+        )
+    if not _wanted() and found not in _warned:
+        _warned.add(found)
+        warnings.warn(
+            f"{found}. So rowstamp will run in Spark's Python workers, which is several times "
+            "slower and needs the package on every executor. Set ROWSTAMP_SPARK=python to choose "
+            "that route without a warning.",
+            stacklevel=4,
         )
     from rowstamp.spark._udf import Workers
 
     return Workers()
+
+
+def jar_of(session: SparkSession | None) -> Jar | str:
+    """The route through the jar, which this loads, or else why there is none."""
+    if _wanted() == "python":
+        return "ROWSTAMP_SPARK is python"
+    if session is None:
+        return "there is no active Spark session to load rowstamp's jar into"
+    owner = session if is_connect(session) else session.sparkContext
+    with _lock:
+        if owner not in _loaded:
+            _loaded[owner] = _load(session)
+        return _loaded[owner]
+
+
+def _wanted() -> str:
+    wanted = os.environ.get("ROWSTAMP_SPARK", "").strip().lower()
+    if wanted not in ("", "jvm", "python"):
+        raise ArgumentError(f"ROWSTAMP_SPARK is {wanted!r}; set it to jvm or python, or unset it")
+    return wanted
+
+
+def _load(session: SparkSession) -> Jar | str:
+    try:
+        return _jvm.Connect(session) if is_connect(session) else _jvm.Classic(session)
+    # Each platform that forbids jars has its own way to say so.
+    except Exception as error:
+        said = str(getattr(error, "java_exception", error)).strip() or type(error).__name__
+        return f"rowstamp's jar cannot be loaded: {said.splitlines()[0].rstrip('.')}"

@@ -11,8 +11,10 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from rowstamp import _native
-from rowstamp._catalogue import check_new_name
+from rowstamp._catalogue import Call, check_new_name
 from rowstamp.errors import ArgumentError, GuaranteeError
+from rowstamp.spark._jvm import COUNTING
+from rowstamp.spark._route import jar_of
 from rowstamp.spark._session import driver_of
 
 # `monotonically_increasing_id()` is the partition's number above a 33-bit row number.
@@ -62,7 +64,14 @@ def stamp(
         )
     pinned, position = _pinned(df, reliable)
     i0, i1 = _words(F.col(position), *first)
-    made = _base64(base, first[0], i0, i1) if form == "base64" else _struct(base, i0, i1)
+    if form == "struct":
+        made = _struct(base, i0, i1)
+    elif isinstance(jar := jar_of(df.sparkSession), str):
+        made = _base64(base, first[0], i0, i1)
+    else:
+        call, fields = Call("id_base64", 3, {}, {}), [F.lit(base), i0, i1]
+        # The IDs are never NULL, whichever way they are made.
+        made = F.coalesce(jar.column(df.sparkSession, call, fields, None, COUNTING), F.lit(""))
     return pinned.withColumn(name, made).drop(position)
 
 
@@ -104,7 +113,7 @@ def _words(position: Column, first_i0: int, first_i1: int) -> tuple[Column, Colu
     """`i0` and `i1`. The tick straddles them, so it is rebuilt whole and then cut in two."""
     first_tick = (first_i0 & 0xFF) << 33 | (first_i1 % 2**64) >> 31
     row = position.bitwiseAND(_long(2**ROW_BITS - 1))
-    tick = _long(first_tick) + F.shiftright(row, ROW_BITS_PER_TICK)
+    tick = _out_of_line(first_tick, position) + F.shiftright(row, ROW_BITS_PER_TICK)
     partition = F.shiftleft(F.shiftright(position, ROW_BITS), 8)
     i0 = _long(first_i0 & ~0xFF).bitwiseOR(partition).bitwiseOR(F.shiftright(tick, 33))
     i1 = F.shiftleft(tick, 31).bitwiseOR(row.bitwiseAND(_long(2**ROW_BITS_PER_TICK - 1)))
@@ -126,6 +135,13 @@ def _base64(base: int, first_i0: int, i0: Column, i1: Column) -> Column:
 def _last_seven_bytes(word: Column) -> Column:
     """Under a set top byte `hex` keeps the leading zeros. `lpad` would halve the speed."""
     return F.substring(F.unhex(F.hex(word.bitwiseOR(_long(-1 << 56)))), 2, 7)
+
+
+def _out_of_line(value: int, position: Column) -> Column:
+    """Spark writes a plain literal into the code that it generates, so the JVM would compile that
+    code anew for each stamp. An array's item is only referred to."""
+    zero = F.shiftrightunsigned(position, 63).cast("int")
+    return F.coalesce(F.get(F.array(_long(value)), zero), _long(0))
 
 
 def _long(value: int) -> Column:

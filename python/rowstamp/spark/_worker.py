@@ -19,7 +19,11 @@ Task = tuple[str | None, int, int]
 
 def _task() -> Task | None:
     task = TaskContext.get()
-    return task and (task.getLocalProperty("spark.app.id"), task.partitionId(), task.taskAttemptId())
+    return task and (
+        task.getLocalProperty("spark.app.id"),
+        task.partitionId(),
+        task.taskAttemptId(),
+    )
 
 
 def spark_type(arrow: pa.DataType) -> pa.DataType:

@@ -22,7 +22,14 @@ def session(master, **settings):
 
 
 def texts(frame):
-    return frame.select("id").toArrow().column(0).to_pylist()
+    return [row[0] for row in frame.select("id").collect()]
+
+
+def rows_or_error(make_frame):
+    try:
+        return [list(row) for row in make_frame().collect()]
+    except Exception as error:
+        return str(error)[:2000]
 
 
 def failure(action):

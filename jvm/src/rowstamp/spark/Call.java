@@ -48,6 +48,17 @@ public class Call extends Expression implements Serializable {
     return spec.columns(arguments());
   }
 
+  /** The call that is this one's only column, or null. */
+  Call inner() {
+    List<Expression> columns = columns();
+    return columns.size() == 1 && columns.get(0) instanceof Call ? (Call) columns.get(0) : null;
+  }
+
+  Call innermost() {
+    Call inner = inner();
+    return inner == null ? this : inner.innermost();
+  }
+
   Call with(Seq<Expression> others) {
     return new Call(spec, others);
   }

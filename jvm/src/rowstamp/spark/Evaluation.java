@@ -23,14 +23,15 @@ import org.apache.spark.sql.types.DataType;
  * Computes a call, in Spark's generated code or in its interpreter.
  *
  * <p>Either way Spark writes the columns into an UnsafeRow, and an evaluator maps that to the
- * result. Generated code knows the evaluator only by a JDK interface, so it compiles whichever
- * class loader has the jar.
+ * result's bytes. A generator needs no row, and its evaluator gives many results. Generated code
+ * knows the evaluator only by a JDK interface, so it compiles whichever class loader has the jar.
  */
-final class Evaluation implements Supplier<Function<UnsafeRow, Object>>, Serializable {
+final class Evaluation implements Supplier<Function<UnsafeRow, byte[]>>, Serializable {
   private static final long serialVersionUID = 1;
 
   private final Job job;
   private final boolean isGenerating;
+  private final boolean isCounting;
 
   @SuppressWarnings("serial") // Spark's types are serializable.
   private final DataType type;
@@ -38,9 +39,9 @@ final class Evaluation implements Supplier<Function<UnsafeRow, Object>>, Seriali
   private final transient List<Expression> columns;
 
   Evaluation(Call call) {
-    Job generating = Job.generating(call);
-    isGenerating = generating != null;
-    job = isGenerating ? generating : Job.of(call);
+    isGenerating = call.innermost() instanceof Generator && call.innermost().columns().isEmpty();
+    isCounting = call.spec.isCounting;
+    job = isGenerating ? Job.ofChain(call) : Job.of(call);
     columns = isGenerating ? Collections.emptyList() : call.columns();
     type = call.dataType();
     DataType found = job.resultType(Job.ANY_ZONE);
@@ -55,68 +56,83 @@ final class Evaluation implements Supplier<Function<UnsafeRow, Object>>, Seriali
 
   /** A new evaluator, for one thread at a time. */
   @Override
-  public Function<UnsafeRow, Object> get() {
+  public Function<UnsafeRow, byte[]> get() {
     Kernel kernel = new Kernel(job);
-    Results results = new Results(type);
-    if (isGenerating) {
-      return new Reserve(kernel, results);
-    }
-    return row -> {
-      byte[] result = kernel.compute(row);
-      return result == null ? null : results.read(result, 0, result.length);
-    };
+    return isGenerating
+        ? new Reserve(kernel)
+        : isCounting ? new Lookahead(kernel) : kernel::compute;
   }
 
   Function<InternalRow, Object> interpreter() {
-    Function<UnsafeRow, Object> evaluator = get();
+    Function<UnsafeRow, byte[]> evaluator = get();
+    Results results = new Results(type);
     if (isGenerating) {
-      return row -> evaluator.apply(null);
+      return row -> {
+        if (results.isEmpty()) {
+          results.refill(evaluator.apply(null));
+        }
+        return results.next();
+      };
     }
     UnsafeProjection pack =
         UnsafeProjection.create(
             columns.stream().map(Expression::dataType).toArray(DataType[]::new));
     return row -> {
       Object[] values = columns.stream().map(column -> column.eval(row)).toArray();
-      return evaluator.apply(pack.apply(new GenericInternalRow(values)));
+      byte[] result = evaluator.apply(pack.apply(new GenericInternalRow(values)));
+      return result == null ? null : results.read(result, 0, result.length);
     };
   }
 
   Block code(CodegenContext context, ExprCode result) {
     String supplier = context.addReferenceObj("rowstamp", this, Supplier.class.getName());
     String function = Function.class.getName();
-    String evaluator =
-        context.addMutableState(
-            function,
-            "evaluator",
-            Shim.function(name -> String.format("%s = (%s) %s.get();", name, function, supplier)),
-            false,
-            true);
-    ExprCode row =
-        isGenerating
-            ? null
-            : (ExprCode)
-                Shim.call(
-                    GenerateUnsafeProjection.class,
-                    "createCode",
-                    context,
-                    Shim.seq(columns),
-                    false);
+    String evaluator = state(context, function, "(" + function + ") " + supplier + ".get()");
+    String bytes =
+        isGenerating ? state(context, "byte[]", "new byte[0]") : context.freshName("bytes");
+    String start = context.freshName("start");
+    String size = context.freshName("size");
+    List<Block> before = Collections.emptyList();
+    String fetch;
+    if (isGenerating) {
+      // As Results.next does. In line, the JIT can do without the objects around each value.
+      fetch =
+          String.format(
+              "if (%2$s == %1$s.length) { %1$s = (byte[]) %3$s.apply(null); %2$s = 0; }"
+                  + "\nint %5$s = Platform.getInt(%1$s, Platform.BYTE_ARRAY_OFFSET + %2$s);"
+                  + "\nint %4$s = %2$s + %6$s;"
+                  + "\n%2$s = %4$s + (%5$s + 7 & -8);",
+              bytes, state(context, "int", "0"), evaluator, start, size, Results.HEADER);
+    } else {
+      ExprCode row =
+          (ExprCode)
+              Shim.call(
+                  GenerateUnsafeProjection.class, "createCode", context, Shim.seq(columns), false);
+      before = Collections.singletonList(row.code());
+      fetch =
+          String.format(
+              "byte[] %1$s = (byte[]) %2$s.apply(%3$s);"
+                  + "\nint %4$s = 0;"
+                  + "\nint %5$s = %1$s == null ? -1 : %1$s.length;",
+              bytes, evaluator, row.value(), start, size);
+    }
     String code =
         String.format(
-            "\nObject %1$s = %2$s.apply(%3$s);"
-                + "\nboolean %4$s = %1$s == null;"
-                + "\n%5$s %6$s = %7$s;"
-                + "\nif (!%4$s) { %6$s = (%8$s) %1$s; }\n",
-            context.freshName("result"),
-            evaluator,
-            isGenerating ? "null" : row.value(),
+            "\n%1$s\nboolean %2$s = %3$s < 0;\n%4$s %5$s = %6$s;\nif (!%2$s) { %7$s }\n",
+            fetch,
             result.isNull(),
+            size,
             CodeGenerator.javaType(type),
             result.value(),
             CodeGenerator.defaultValue(type, false),
-            CodeGenerator.boxedType(type));
-    List<String> parts = isGenerating ? Arrays.asList(code) : Arrays.asList("", code);
-    List<Block> before = isGenerating ? Collections.emptyList() : Arrays.asList(row.code());
+            new Results(type).code(context, result.value().toString(), bytes, start, size));
+    List<String> parts = before.isEmpty() ? Arrays.asList(code) : Arrays.asList("", code);
     return Shim.make(CodeBlock.class, Shim.seq(parts), Shim.seq(before));
+  }
+
+  /** A field of the generated class. */
+  private static String state(CodegenContext context, String type, String initial) {
+    return context.addMutableState(
+        type, "rowstamp", Shim.function(name -> name + " = " + initial + ";"), true, true);
   }
 }

@@ -4,6 +4,8 @@ import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.apache.spark.TaskContext;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.Expression;
@@ -18,6 +20,7 @@ final class Job implements Serializable {
 
   private final ArrayList<String> calls = new ArrayList<>();
   private final String columns;
+  private String layout;
 
   private Job(String columns) {
     this.columns = columns;
@@ -29,22 +32,23 @@ final class Job implements Serializable {
       String name = column instanceof Attribute ? ((Attribute) column).name() : "";
       columns.add(Json.array(Arrays.asList(Json.text(name), column.dataType().json())));
     }
-    return new Job(Json.array(columns)).then(call);
+    List<Integer> inOrder = IntStream.range(0, columns.size()).boxed().collect(Collectors.toList());
+    return new Job(Json.array(columns)).inRows(columns.size(), inOrder).then(call);
   }
 
   /**
-   * The job of a generator, or of a function whose only column is such a job's result, as in
-   * id_base64(unique_id()). It needs nothing of a row, so it can make many results at once. For any
-   * other call this is null.
+   * The job of a call together with the calls that lead up to it, as in id_base64(unique_id()). It
+   * takes the columns of the innermost one.
    */
-  static Job generating(Call call) {
-    List<Expression> columns = call.columns();
-    if (columns.isEmpty()) {
-      return call instanceof Generator ? of(call) : null;
-    }
-    boolean hasOneCall = columns.size() == 1 && columns.get(0) instanceof Call;
-    Job inner = hasOneCall ? generating((Call) columns.get(0)) : null;
-    return inner == null ? null : inner.then(call);
+  static Job ofChain(Call call) {
+    Call inner = call.inner();
+    return inner == null ? of(call) : ofChain(inner).then(call);
+  }
+
+  /** Says where the columns lie in the rows of a batch, which have that many fields. */
+  Job inRows(int fields, List<Integer> places) {
+    layout = Json.object("fields", Integer.toString(fields), "places", places.toString());
+    return this;
   }
 
   private Job then(Call call) {
@@ -72,7 +76,16 @@ final class Job implements Serializable {
                 "partition", Integer.toString(task.partitionId()),
                 "attempt", Long.toString(task.taskAttemptId()));
     return new String[] {
-      "calls", Json.array(calls), "columns", columns, "zone", Json.text(zone), "task", where
+      "calls",
+      Json.array(calls),
+      "columns",
+      columns,
+      "zone",
+      Json.text(zone),
+      "task",
+      where,
+      "layout",
+      layout
     };
   }
 }

@@ -23,7 +23,7 @@ final class Kernel {
   private final Job job;
   private Handle handle;
   private long room;
-  private long roomBytes;
+  private int roomBytes;
 
   Kernel(Job job) {
     this.job = job;
@@ -31,21 +31,28 @@ final class Kernel {
 
   /** The result's bytes, or null. */
   synchronized byte[] compute(UnsafeRow row) {
-    long bound = bound();
     int size = row.getSizeInBytes();
+    return copied(Native.compute(given(row.getBaseObject(), row.getBaseOffset(), size), size));
+  }
+
+  /** The results for the rows in the first bytes of a block. Each of either follows its size. */
+  synchronized byte[] computeAll(byte[] block, int size, int rows) {
+    return copied(Native.computeAll(given(block, Platform.BYTE_ARRAY_OFFSET, size), size, rows));
+  }
+
+  /** Copies rows to the engine, and gives its handle. */
+  private long given(Object base, long offset, int size) {
+    if (handle == null) {
+      bind();
+    }
     if (size > roomBytes) {
       roomBytes = 0;
       int wanted = (int) Math.min(2L * size, Integer.MAX_VALUE);
-      room = Native.room(bound, wanted);
+      room = Native.room(handle.pointer, wanted);
       roomBytes = wanted;
     }
-    Platform.copyMemory(row.getBaseObject(), row.getBaseOffset(), null, room, size);
-    return copied(Native.compute(bound, size));
-  }
-
-  /** That many results, each after its size. */
-  synchronized byte[] generate(int rows) {
-    return copied(Native.generate(bound(), rows));
+    copy(base, offset, null, room, size);
+    return handle.pointer;
   }
 
   private static byte[] copied(long address) {
@@ -54,15 +61,20 @@ final class Kernel {
       return null;
     }
     byte[] bytes = new byte[size];
-    Platform.copyMemory(null, address + Results.HEADER, bytes, Platform.BYTE_ARRAY_OFFSET, size);
+    copy(null, address + Results.HEADER, bytes, Platform.BYTE_ARRAY_OFFSET, size);
     return bytes;
   }
 
-  private long bound() {
-    if (handle == null) {
-      bind();
+  /** Most rows and results are a few words long, and a loop then takes less time than a call. */
+  static void copy(Object from, long fromAt, Object to, long toAt, int size) {
+    if (size > 128 || size < 8) {
+      Platform.copyMemory(from, fromAt, to, toAt, size);
+      return;
     }
-    return handle.pointer;
+    for (int at = 0; at < size - 8; at += 8) {
+      Platform.putLong(to, toAt + at, Platform.getLong(from, fromAt + at));
+    }
+    Platform.putLong(to, toAt + size - 8, Platform.getLong(from, fromAt + size - 8));
   }
 
   private void bind() {

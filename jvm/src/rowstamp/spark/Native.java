@@ -13,14 +13,14 @@ final class Native {
   /** Binds a job, and gives its handle. A handle serves one thread at a time. */
   static native long open(String job);
 
-  /** The address of space for a row of that many bytes. */
+  /** The address of space for rows of that many bytes. */
   static native long room(long handle, int bytes);
 
   /** The address of the result for the row in that space. */
   static native long compute(long handle, int bytes);
 
-  /** The address of the size of a generator's next results, which follow it. */
-  static native long generate(long handle, int rows);
+  /** The address of the size of the results for the rows in that space. They follow it. */
+  static native long computeAll(long handle, int bytes, int rows);
 
   static native void close(long handle);
 

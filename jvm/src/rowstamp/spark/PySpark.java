@@ -55,11 +55,15 @@ public final class PySpark implements FunctionCatalog {
     return Shim.column(call(text, placement, given));
   }
 
-  /** The lines of the text are the function's name, its options, and then each argument. */
+  /**
+   * The lines of the text are the function's name with any hint, its options, and then each
+   * argument.
+   */
   private static Call call(String text, String placement, List<Expression> columns) {
     List<String> lines = Arrays.asList(text.split("\n"));
-    Entry entry = Entry.all().get(lines.get(0));
+    Entry entry = Entry.all().get(lines.get(0).split(" ")[0]);
     Spec spec = new Spec(entry, lines.subList(2, lines.size()), false, lines.get(1), placement);
+    spec.isCounting = lines.get(0).endsWith(" counting");
     return Call.of(spec, columns);
   }
 
@@ -98,6 +102,7 @@ public final class PySpark implements FunctionCatalog {
 
   @Override
   public UnboundFunction loadFunction(Identifier function) {
-    throw new IllegalStateException("the catalog " + name + " only loads rowstamp; leave its name out");
+    throw new IllegalStateException(
+        "the catalog " + name + " only loads rowstamp; leave its name out");
   }
 }

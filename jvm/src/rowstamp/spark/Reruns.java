@@ -7,7 +7,6 @@ import org.apache.spark.Partition;
 import org.apache.spark.TaskContext;
 import org.apache.spark.rdd.DeterministicLevel;
 import org.apache.spark.rdd.RDD;
-import org.apache.spark.sql.ExperimentalMethods;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.Expression;
@@ -36,7 +35,7 @@ final class Reruns extends SparkStrategy {
   /** The node that this strategy has just wrapped, and now leaves to Spark's own. */
   private static final ThreadLocal<LogicalPlan> WRAPPED = new ThreadLocal<>();
 
-  static synchronized void guard(SparkSession session) {
+  static void guard(SparkSession session) {
     if (Shim.isAtLeast(session, 4, 1)) {
       // Spark notices by itself, from checksums of the shuffled rows. From 4.3 that is its default.
       for (String name : new String[] {"enabled", "enableFullRetryOnMismatch"}) {
@@ -46,12 +45,7 @@ final class Reruns extends SparkStrategy {
       }
       return;
     }
-    ExperimentalMethods methods = session.experimental();
-    List<Object> strategies = Shim.list(Shim.call(methods, "extraStrategies"));
-    if (strategies.stream().noneMatch(Reruns.class::isInstance)) {
-      strategies.add(0, new Reruns());
-      Shim.call(methods, "extraStrategies_$eq", Shim.seq(strategies));
-    }
+    Sessions.plan(session, new Reruns(), true);
   }
 
   @Override
@@ -68,8 +62,7 @@ final class Reruns extends SparkStrategy {
 
   /** Spark plans a scan with the projections and filters above it, so those count as one node. */
   private static boolean generates(LogicalPlan plan) {
-    if (Shim.<Expression>list(Shim.call(plan, "expressions")).stream()
-        .anyMatch(Reruns::generates)) {
+    if (Shim.holds(plan, Generator.class::isInstance)) {
       return true;
     }
     LogicalPlan below = isStep(plan) ? Shim.children(plan).get(0) : null;
@@ -78,12 +71,6 @@ final class Reruns extends SparkStrategy {
 
   private static boolean isStep(LogicalPlan plan) {
     return plan instanceof Project || plan instanceof Filter;
-  }
-
-  private static boolean generates(Expression expression) {
-    return expression instanceof Generator
-        || !expression.deterministic()
-            && Shim.children(expression).stream().anyMatch(Reruns::generates);
   }
 
   /** A filter that passes every row, and stays within whole-stage code generation. */

@@ -2,6 +2,8 @@ package rowstamp.spark;
 
 import java.util.Arrays;
 import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
+import org.apache.spark.sql.catalyst.expressions.codegen.CodeGenerator;
+import org.apache.spark.sql.catalyst.expressions.codegen.CodegenContext;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.StructType;
 import org.apache.spark.unsafe.Platform;
@@ -16,12 +18,30 @@ final class Results {
   private final boolean isText;
   private final boolean isBinary;
   private final int structFields;
+  private byte[] block = {};
+  private int at;
 
   Results(DataType type) {
     this.type = type;
     isText = type.typeName().equals("string");
     isBinary = type.typeName().equals("binary");
     structFields = type instanceof StructType ? ((StructType) type).length() : 0;
+  }
+
+  boolean isEmpty() {
+    return at == block.length;
+  }
+
+  void refill(byte[] results) {
+    block = results;
+    at = 0;
+  }
+
+  Object next() {
+    int size = Platform.getInt(block, Platform.BYTE_ARRAY_OFFSET + at);
+    int start = at + HEADER;
+    at = start + (size + 7 & -8);
+    return size < 0 ? null : read(block, start, size);
   }
 
   /** The value may point into the bytes, and Spark may keep it, so they must never change. */
@@ -35,5 +55,23 @@ final class Results {
     UnsafeRow row = new UnsafeRow(Math.max(structFields, 1));
     row.pointTo(bytes, Platform.BYTE_ARRAY_OFFSET + start, size);
     return structFields > 0 ? row : row.get(0, type);
+  }
+
+  /** {@link #read} as Java statements that assign to a variable. */
+  String code(CodegenContext context, String value, String bytes, String start, String size) {
+    String row = context.freshName("row");
+    String template =
+        "UnsafeRow %5$s = new UnsafeRow(%6$s);"
+            + " %5$s.pointTo(%2$s, Platform.BYTE_ARRAY_OFFSET + %3$s, %4$s); %1$s = "
+            + (structFields > 0 ? row : CodeGenerator.getValue(row, type, "0"))
+            + ";";
+    if (isText) {
+      template = "%1$s = UTF8String.fromBytes(%2$s, %3$s, %4$s);";
+    } else if (isBinary) {
+      template =
+          "%1$s = %4$s == %2$s.length ? %2$s : java.util.Arrays.copyOfRange(%2$s, %3$s, %3$s +"
+              + " %4$s);";
+    }
+    return String.format(template, value, bytes, start, size, row, Math.max(structFields, 1));
   }
 }

@@ -7,6 +7,7 @@ import java.util.Locale;
 import java.util.Set;
 import java.util.WeakHashMap;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.execution.SparkStrategy;
 import scala.Option;
 import scala.Tuple2;
 
@@ -34,8 +35,18 @@ final class Sessions {
     if (jarToShip != null) {
       ship(active.get());
     }
+    plan(active.get(), new Batching(), false);
     if (forGenerator) {
       Reruns.guard(active.get());
+    }
+  }
+
+  /** Adds a strategy to the session's planner, unless it has one of that class. */
+  static synchronized void plan(SparkSession session, SparkStrategy strategy, boolean first) {
+    List<Object> strategies = Shim.list(Shim.call(session.experimental(), "extraStrategies"));
+    if (strategies.stream().noneMatch(strategy.getClass()::isInstance)) {
+      strategies.add(first ? 0 : strategies.size(), strategy);
+      Shim.call(session.experimental(), "extraStrategies_$eq", Shim.seq(strategies));
     }
   }
 

@@ -8,11 +8,13 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.FunctionIdentifier;
 import org.apache.spark.sql.catalyst.analysis.FunctionRegistry$;
 import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.trees.TreeNode;
 import scala.Option;
 import scala.collection.Iterator;
@@ -64,6 +66,17 @@ final class Shim {
 
   static <T extends TreeNode> List<T> children(T node) {
     return list(call(node, "children"));
+  }
+
+  /** Whether a plan or an expression has such a node, at any depth. */
+  static <T extends TreeNode> boolean exists(T tree, Predicate<T> test) {
+    return tree.exists(Shim.<T, Boolean>function(test::test));
+  }
+
+  /** Whether one node of a plan has such an expression. */
+  static boolean holds(LogicalPlan node, Predicate<Expression> test) {
+    return Shim.<Expression>list(call(node, "expressions")).stream()
+        .anyMatch(one -> exists(one, test));
   }
 
   /** The items of a Scala collection. */

@@ -27,6 +27,9 @@ final class Spec implements Serializable {
   /** Whether the literals are among a call's children, as in SQL. Python gives only columns. */
   private final boolean hasLiteralChildren;
 
+  /** Whether the call is one for a {@link Lookahead}. */
+  boolean isCounting;
+
   private final String options;
 
   /** It may hold a store's password, so nothing shows it. */
@@ -49,14 +52,15 @@ final class Spec implements Serializable {
     return arguments.contains(LATE);
   }
 
+  boolean isColumn(int child) {
+    return !hasLiteralChildren || arguments.get(child).equals(COLUMN);
+  }
+
   /** The columns among a call's arguments. */
   List<Expression> columns(List<Expression> given) {
-    if (!hasLiteralChildren) {
-      return given;
-    }
     List<Expression> columns = new ArrayList<>();
     for (int at = 0; at < given.size(); at++) {
-      if (arguments.get(at).equals(COLUMN)) {
+      if (isColumn(at)) {
         columns.add(given.get(at));
       }
     }

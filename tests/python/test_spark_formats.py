@@ -1,0 +1,72 @@
+"""Delta and Iceberg, each on Spark 3.5 and on the newest Spark that it supports."""
+
+import pytest
+import reference
+from driving import drive
+
+pytestmark = pytest.mark.spark
+
+ICEBERG = "org.apache.iceberg:iceberg-spark-runtime-{}:1.12.0"
+SET_UPS = {
+    "delta 4.2": ("4.2", "delta", "loaded"),
+    "delta 3.5": ("3.5", "delta", "builtin"),
+    "iceberg 4.1": ("4.1", "iceberg", "loaded", ICEBERG.format("4.1_2.13")),
+    "iceberg 3.5": ("3.5", "iceberg", "builtin", ICEBERG.format("3.5_2.12")),
+}
+ON_THE_JVM = pytest.mark.only("jvm")
+
+
+@pytest.fixture(
+    scope="module",
+    params=[pytest.param(name, marks=[ON_THE_JVM] * ("3.5" in name)) for name in SET_UPS],
+)
+def found(request, tmp_path_factory):
+    version, *arguments = SET_UPS[request.param]
+    folder = tmp_path_factory.mktemp("lake")
+    return drive("formats.py", folder, *arguments, version=version) | {"format": arguments[0]}
+
+
+def assert_grows(found, **sizes):
+    """Each step has one row and one ID for each key, and the earlier rows are unchanged."""
+    earlier = {}
+    for step, size in sizes.items():
+        rows = found[step.replace("_", " ")]
+        assert isinstance(rows, list), rows
+        assert len(rows) == len(dict(rows)) == len({id for _, id in rows}) == size
+        assert earlier.items() <= dict(rows).items()
+        earlier = dict(rows)
+
+
+def hub(*keys):
+    return [[key, reference.hash_key(key).hex().upper()] for key in keys]
+
+
+def test_a_stamped_source_gives_each_key_one_id(found):
+    assert_grows(found, stamped=5, in_the_source=10)
+
+
+def test_only_icebergs_parser_limits_the_route_through_python(found, route):
+    is_limited = (found["format"], route) == ("iceberg", "python")
+    assert ["sequence_id" in warning for warning in found["warnings"]] == [True] * is_limited
+
+
+@ON_THE_JVM
+def test_a_merge_makes_ids_in_its_insert_clause(found):
+    steps = {"api": 30} if found["format"] == "delta" else {}
+    assert_grows(found, in_the_source=10, in_the_clause=20, **steps)
+
+
+@ON_THE_JVM
+def test_an_update_takes_a_generator_where_it_takes_uuid(found):
+    assert type(found["update"]) is type(found["update with uuid"])
+
+
+@ON_THE_JVM
+def test_keys_insert_delete_and_match_rows(found):
+    assert sorted(found["values"]) == hub("c0", "c1")
+    assert found["delete"] == hub("c1")
+    assert sorted(found["merge on a key"]) == hub("c1", "c2")
+    if found["format"] == "delta":
+        assert sorted(found["check"]) == hub("c1", "c2", "c3")
+        assert "CHECK constraint keyed" in found["violation"]
+        assert "cannot be used in a generated column" in found["generated"]
