@@ -1,23 +1,32 @@
 PYTHON ?= python3
+# The backend in pyproject.toml builds the jar and then calls maturin, as `build` does here.
+export MATURIN_NO_MISSING_BUILD_BACKEND_WARNING := 1
 BIN := $(CURDIR)/.venv/bin
 PIP := $(BIN)/pip install --quiet --disable-pip-version-check
 LOCK := .ci/requirements.txt
 
-.PHONY: demo test test-rust test-python test-arm test-quality lint bench build generate lock
+.PHONY: demo test test-rust test-python test-spark test-arm test-quality lint bench build generate lock
 
 demo: build
 	$(BIN)/python notebooks/flights.py
 
-test: test-rust test-python
+test: test-rust test-python test-spark
 
 test-rust:
 	cargo test --locked --features slt
 	@# Apart, as with this feature DataFusion would be built again for the packaging tests.
-	cargo test --locked --features zookeeper --test rust znode
+	cargo test --locked --features zookeeper,jvm --lib --test rust -- znode spark::
 
 test-python: build .venv/test
 	.ci/install-servers
 	$(BIN)/pytest
+
+SPARK_CORE := tests/python/test_spark.py tests/python/test_spark_jvm.py
+
+test-spark: build .venv/test
+	$(BIN)/pytest -m 'spark and not quality' --route python
+	$(BIN)/pytest --connect $(SPARK_CORE)
+	$(BIN)/python tests/python/environments.py 3.5 -m pytest $(SPARK_CORE)
 
 # MD5's NEON tier and the rest of the engine, under qemu-user. It needs the Rust target, and
 # Debian's gcc-aarch64-linux-gnu, libc6-dev-arm64-cross and qemu-user.
@@ -32,12 +41,14 @@ test-quality: build .venv/test
 	$(BIN)/pytest -m quality
 
 lint: build .venv/test
-	cargo fmt --check
+	cargo fmt --all --check
 	cargo fmt --check --manifest-path tests/fuzz/Cargo.toml
 	PYO3_PYTHON=$(BIN)/python cargo clippy --locked --all-targets --all-features -- -D warnings
 	$(BIN)/ruff format --check .
 	$(BIN)/ruff check .
 	$(BIN)/mypy
+	jvm/format --dry-run --set-exit-if-changed $$(find jvm tests -name "*.java")
+	CI=true $(BIN)/python jvm/build_jar.py
 
 bench: build .venv/test
 	.ci/install-servers
@@ -50,6 +61,7 @@ build: .venv/demo
 # After a change to the catalogue.
 generate: build .venv/test
 	$(BIN)/python python/generate.py
+	$(BIN)/python jvm/build_jar.py
 
 # After a change to the dependencies in pyproject.toml.
 lock: .venv/demo

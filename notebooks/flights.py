@@ -67,6 +67,8 @@ def in_datafusion(context: datafusion.SessionContext, source: Path, target: Path
 
 def in_spark(source: Path, target: Path) -> dict[str, int]:
     os.environ["PYSPARK_PYTHON"] = sys.executable
+    # An error, and no fallback to Python workers, if the jar does not load.
+    os.environ["ROWSTAMP_SPARK"] = "jvm"
     os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
     warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas")
     settings = {
@@ -92,7 +94,7 @@ def main(folder: Path) -> bool:
     rowstamp.datafusion.register_all(context)
     verdicts = [
         report("DataFusion", in_datafusion(context, source, folder / "datafusion.parquet"), rows),
-        report("Spark", in_spark(source, folder / "spark"), rows),
+        report("Spark, through the JVM route", in_spark(source, folder / "spark"), rows),
     ]
     context.register_parquet("from_spark", folder / "spark")
     [both] = context.sql(COMPARE).to_pylist()

@@ -9,7 +9,50 @@ permissions:
   contents: read
 
 jobs:
+  library:
+    strategy:
+      fail-fast: false
+      matrix:
+        include:
+          # In these images, so that the library loads wherever the wheel does.
+          - { os: ubuntu-24.04, container: quay.io/pypa/manylinux_2_28_x86_64, python: python3.11 }
+          - { os: ubuntu-24.04-arm, container: quay.io/pypa/manylinux_2_28_aarch64, python: python3.11 }
+          - { os: macos-15, python: python3 }
+          - { os: macos-15-intel, python: python3 }
+          - { os: windows-2025, python: python }
+    runs-on: ${{ matrix.os }}
+    container: ${{ matrix.container }}
+    steps:
+      - uses: actions/checkout@v5
+      - uses: dtolnay/rust-toolchain@stable
+      - run: ${{ matrix.python }} jvm/build_jar.py library libraries
+      - uses: actions/upload-artifact@v4
+        with:
+          name: library-${{ matrix.os }}
+          path: libraries
+
+  jar:
+    needs: library
+    runs-on: ubuntu-24.04
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-java@v5
+        with:
+          distribution: temurin
+          java-version: "17"
+      - uses: actions/download-artifact@v5
+        with:
+          pattern: library-*
+          path: libraries
+          merge-multiple: true
+      - run: python3 jvm/build_jar.py jar libraries
+      - uses: actions/upload-artifact@v4
+        with:
+          name: dist-jar
+          path: python/rowstamp/spark/rowstamp.jar
+
   wheel:
+    needs: jar
     strategy:
       fail-fast: false
       matrix:
@@ -22,6 +65,10 @@ jobs:
           python-version: "3.10"
       - name: Check this CPU's MD5 tier and keys against the md-5 crate
         run: "cargo test --locked --test rust -- md5:: keys::"
+      - uses: actions/download-artifact@v5
+        with:
+          name: dist-jar
+          path: python/rowstamp/spark
       - uses: PyO3/maturin-action@v1
         with:
           args: --release --out dist
@@ -35,9 +82,10 @@ jobs:
           printf 'shop\nBerlin\nOslo\n' > in.csv
           rowstamp stamp in.csv out.parquet
           rowstamp audit out.parquet
+          rowstamp path jar
       - uses: actions/upload-artifact@v4
         with:
-          name: wheel-${{ matrix.os }}
+          name: dist-wheel-${{ matrix.os }}
           path: dist
 
   sdist:
@@ -50,7 +98,7 @@ jobs:
           args: --out dist
       - uses: actions/upload-artifact@v4
         with:
-          name: sdist
+          name: dist-sdist
           path: dist
 
   release:
@@ -62,6 +110,7 @@ jobs:
     steps:
       - uses: actions/download-artifact@v5
         with:
+          pattern: dist-*
           path: dist
           merge-multiple: true
       - run: gh release create "$GITHUB_REF_NAME" dist/* --draft --generate-notes

@@ -6,6 +6,7 @@ engine's functions and `c(name)` is a column. `sql(table, expression)` does so t
 
 import functools
 import os
+import time
 import uuid
 from unittest import mock
 
@@ -168,8 +169,13 @@ def teach_arrow(session):
     from pyspark.sql import DataFrame
     from pyspark.sql.pandas.types import from_arrow_schema, to_arrow_schema
 
+    # `collect` gives times in the process's zone.
+    os.environ["TZ"] = "UTC"
+    time.tzset()
+
     def to_arrow(frame):
-        return pa.Table.from_batches(frame._collect_as_arrow(), to_arrow_schema(frame.schema))
+        rows = [row.asDict(recursive=True) for row in frame.collect()]
+        return pa.Table.from_pylist(rows, to_arrow_schema(frame.schema))
 
     def create(data, schema=None, theirs=session.createDataFrame):
         if isinstance(data, pa.Table):

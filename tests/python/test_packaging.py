@@ -13,6 +13,7 @@ import sys
 import zipfile
 from pathlib import Path
 
+import pyspark
 import pytest
 import reference
 from support import ROOT
@@ -23,10 +24,12 @@ UV = [sys.executable, "-m", "uv", "--quiet"]
 LOCK = ROOT / ".ci" / "requirements.txt"
 
 
-def run(*command, cwd):
+def run(*command, cwd, **variables):
     environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
     environment["CARGO_TARGET_DIR"] = str(ROOT / os.environ.get("CARGO_TARGET_DIR", "target"))
-    done = subprocess.run(command, cwd=cwd, env=environment, capture_output=True, text=True)
+    done = subprocess.run(
+        command, cwd=cwd, env=environment | variables, capture_output=True, text=True
+    )
     assert done.returncode == 0, (done.stdout + done.stderr)[-6000:]
     return done.stdout
 
@@ -46,26 +49,31 @@ def clone(tmp_path_factory):
     return folder
 
 
-def built(clone, folder, *how):
-    run(sys.executable, "-m", "maturin", *how, "--out", folder, cwd=clone)
-    [file] = folder.iterdir()
+@pytest.fixture(scope="module")
+def wheel(clone, tmp_path_factory):
+    """As it is built where there is no JDK. The other ways to install build the jar."""
+    folder, no_jdk = tmp_path_factory.mktemp("wheel"), tmp_path_factory.mktemp("no-jdk")
+    # As on macOS, whose javac only offers to install one.
+    (no_jdk / "bin").mkdir()
+    (no_jdk / "bin" / "javac").symlink_to(shutil.which("false"))
+    run(*UV, "build", "--wheel", "--out-dir", folder, cwd=clone, JAVA_HOME=str(no_jdk))
+    [file] = folder.glob("*.whl")
     return file
 
 
 @pytest.fixture(scope="module")
-def wheel(clone, tmp_path_factory):
-    return built(clone, tmp_path_factory.mktemp("wheel"), "build", "--release")
-
-
-@pytest.fixture(scope="module")
 def sdist(clone, tmp_path_factory):
-    return built(clone, tmp_path_factory.mktemp("sdist"), "sdist")
+    folder = tmp_path_factory.mktemp("sdist")
+    run(*UV, "build", "--sdist", "--out-dir", folder, cwd=clone)
+    [file] = folder.glob("*.tar.gz")
+    return file
 
 
 def test_one_typed_wheel_serves_python_3_10_and_later(wheel):
     assert "-cp310-abi3-" in wheel.name
     names = zipfile.ZipFile(wheel).namelist()
     assert {"rowstamp/py.typed", "rowstamp/_native.pyi"} <= set(names)
+    assert not any(name.endswith(".jar") for name in names)
     assert any(name.endswith("/LICENSE") for name in names)
 
 
@@ -82,6 +90,23 @@ def test_an_installed_package_stamps_a_file(request, clone, tmp_path, source):
     query = "SELECT count(DISTINCT id_base64(id)), hash_key(min(shop)) FROM 'out.parquet'"
     found = run(command, "sql", "--to", "csv", query, cwd=tmp_path).splitlines()[-1]
     assert found == f"1000,{reference.hash_key('007').hex()}"
+    if source != "wheel":
+        jar = run(command, "path", "jar", cwd=tmp_path).strip()
+        query = "SELECT 'key=' || key_hex(hash_key('007'))"
+        spark_sql = [
+            Path(pyspark.__file__).parent / "bin" / "spark-sql",
+            "--jars",
+            jar,
+            "-e",
+            query,
+        ]
+        settings = [
+            "sql.extensions=rowstamp.spark.Extensions",
+            "sql.catalogImplementation=in-memory",
+        ]
+        spark_sql += [part for setting in settings for part in ("--conf", f"spark.{setting}")]
+        found = run(*spark_sql, cwd=tmp_path, SPARK_HOME=str(Path(pyspark.__file__).parent))
+        assert f"key={reference.hash_key('007').hex()}" in found
 
 
 def test_the_oldest_python_and_engines_that_are_claimed_work(wheel, tmp_path):
@@ -93,10 +118,12 @@ def test_the_oldest_python_and_engines_that_are_claimed_work(wheel, tmp_path):
     python = next(pyenv.glob("versions/3.10.*/bin/python"), "3.10")
     run(*UV, "venv", "--python", python, "env", cwd=tmp_path)
     install = [*UV, "pip", "install", "--python", "env", "--resolution", "lowest-direct"]
-    run(*install, wheel, "pytest>=9", *claimed, cwd=tmp_path)
+    # The oldest Spark has tests of its own.
+    claimed = [one for one in claimed if not one.startswith("pyspark")]
+    run(*install, wheel, "pytest>=9", "pandas>=2.2", "numpy>=1.26", *claimed, cwd=tmp_path)
     files = ["ids", "stamp", "polars", "duckdb", "cli_stamp"]
     tests = [ROOT / "tests" / "python" / f"test_{name}.py" for name in files]
-    chosen = "not (memory or pipe or stopped or terminal or 20000 or (spark and reads_back))"
+    chosen = "not (memory or pipe or stopped or terminal or 20000 or spark)"
     pytest_there = [tmp_path / "env" / "bin" / "python", "-m", "pytest", "-p", "no:cacheprovider"]
     assert " passed" in run(*pytest_there, "-q", "--tb=short", "-k", chosen, *tests, cwd=tmp_path)
 

@@ -51,9 +51,12 @@ def test_only_icebergs_parser_limits_the_route_through_python(found, route):
 
 
 @ON_THE_JVM
-def test_a_merge_makes_ids_in_its_insert_clause(found):
-    steps = {"api": 30} if found["format"] == "delta" else {}
-    assert_grows(found, in_the_source=10, in_the_clause=20, **steps)
+def test_a_merge_makes_ids_in_its_insert_clause_wherever_it_takes_uuid(found):
+    if found["format"] == "delta":
+        assert_grows(found, in_the_source=10, in_the_clause=20, api=30)
+    else:
+        for step in ("in the clause", "in the clause with uuid"):
+            assert "INVALID_NON_DETERMINISTIC_EXPRESSIONS" in found[step]
 
 
 @ON_THE_JVM

@@ -282,6 +282,8 @@ def test_batches_keep_shuffles_and_caches_reusable(spark):
     assert plan_of(keyed().groupBy("id").agg(F.max("key")), "simple").count("Exchange") == 1
     cached = keyed().cache()
     assert "InMemoryTableScan" in plan_of(keyed(), "simple")
+    twice = cached.where("id < 50").select(rs.hash_key(rs.key_hex("key"), "id")).distinct()
+    assert len(twice.collect()) == 50
     cached.unpersist()
     both = keyed().repartition(3, "key").union(keyed().repartition(3, "key"))
     assert len(both.collect()) == 200

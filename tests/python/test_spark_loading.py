@@ -1,10 +1,14 @@
 """The ways in which Spark gets the jar, and what happens when it cannot."""
 
 import json
+import re
 import shutil
+import subprocess
+import zipfile
 from pathlib import Path
 
 import environments
+import pyspark
 import pytest
 import reference
 import rowstamp
@@ -14,15 +18,33 @@ from support import NODE, cli, python
 pytestmark = [pytest.mark.spark, pytest.mark.only("jvm")]
 
 
+def spark_home(version):
+    if version is None:
+        return Path(pyspark.__file__).parent
+    [home] = (
+        Path(environments.with_spark(version)[0]).parents[1].glob("lib/*/site-packages/pyspark")
+    )
+    return home
+
+
+@pytest.mark.parametrize("version", [None, *environments.SPARKS])
+def test_spark_has_every_member_that_the_jar_was_compiled_against(version):
+    jar = cli("path", "jar").stdout.strip()
+    classes = [name[:-6] for name in zipfile.ZipFile(jar).namelist() if name.endswith(".class")]
+    listing = subprocess.check_output(["javap", "-c", "-p", "-cp", jar, *classes], text=True)
+    used = set(
+        re.findall(r'(\w+) +#.*// \w+ ((?:org/apache|scala)/\S+)\."?([^":]+)"?:(\S+)', listing)
+    )
+    assert len(used) > 80
+    command = ["java", "-cp", f"{spark_home(version)}/jars/*", DRIVERS / "Members.java"]
+    lines = "\n".join(" ".join(member) for member in used)
+    assert subprocess.check_output(command, input=lines, text=True) == ""
+
+
 @pytest.fixture(params=[None, "3.5"], ids=["newest", "3.5"])
 def launch(request, tmp_path):
     """Starts one of Spark's own programs with the extension, as the manual says to."""
-    import pyspark
-
-    home = Path(pyspark.__file__).parent
-    if request.param:
-        environment = Path(environments.with_spark(request.param)[0]).parents[1]
-        [home] = environment.glob("lib/*/site-packages/pyspark")
+    home = spark_home(request.param)
 
     def run(program, *arguments):
         command = [home / "bin" / program, "--master", "local[2]"]

@@ -1,6 +1,7 @@
 """Sequences and snowflakes on Spark: in local mode, and on a cluster of two executors."""
 
 import json
+import re
 
 import pytest
 import rowstamp
@@ -97,4 +98,4 @@ def test_a_cluster_draws_from_a_server_and_refuses_the_embedded_store(redis, tmp
     assert "sequence_id" in found["plan"]
     assert "spark.rowstamp.store.secret" in found["shown"][1]
     assert "SparkListenerJobStart" in "".join(found["shown"])
-    assert not any("s3cr3t" in text for text in [found["plan"], *found["shown"]])
+    assert re.findall(".{,150}s3cr3t", "\n".join([found["plan"], *found["shown"]]))[:3] == []

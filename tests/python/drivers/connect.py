@@ -11,4 +11,5 @@ found = {"plans": plans(spark), "pinned": [texts(pinned), texts(pinned)]}
 second = SparkSession.builder.remote(f"sc://localhost:{spark.client._builder._port}").create()
 rs.register_all(second)
 finish(**found, second=texts(second.sql("SELECT id_base64(unique_id()) AS id FROM range(200)")))
+second.client.close()
 spark.stop()

@@ -55,19 +55,20 @@ MERGE = (
     "WHEN NOT MATCHED THEN INSERT (k, id) VALUES (s.k, {})"
 )
 rs.stamp(source(5), form="base64").createOrReplaceTempView("s")
-case("stamped", MERGE.format("s.id"), "FROM orders")
+case("stamped", MERGE.format("s.id"), "TABLE orders")
 source(10).selectExpr("k", "id_base64(unique_id()) AS id").createOrReplaceTempView("s")
 case(
     "in the source",
     MERGE.format("s.id") if kind == "delta" else "INSERT INTO orders FROM s SELECT * WHERE k >= 5",
-    "FROM orders",
+    "TABLE orders",
 )
 if os.environ["ROWSTAMP_SPARK"] == "python":
     finish(**found)
     sys.exit()
 
 source(20).createOrReplaceTempView("s")
-case("in the clause", MERGE.format("id_base64(unique_id())"), "FROM orders")
+case("in the clause", MERGE.format("id_base64(unique_id())"), "TABLE orders")
+case("in the clause with uuid", MERGE.format("uuid()"))
 if kind == "delta":
     merge = DeltaTable.forName(spark, "orders").alias("t").merge(source(30).alias("s"), "t.k = s.k")
     values = {"k": F.col("s.k"), "id": rs.id_base64(rs.unique_id())}
@@ -75,7 +76,7 @@ if kind == "delta":
         lambda: (merge.whenNotMatchedInsert(values=values).execute(), spark.table("orders"))[1]
     )
 for name, call in [("update", "id_base64(unique_id())"), ("update with uuid", "uuid()")]:
-    case(name, f"UPDATE orders SET id = {call} WHERE k = 0", "FROM orders")
+    case(name, f"UPDATE orders SET id = {call} WHERE k = 0", "TABLE orders")
 
 spark.sql(f"CREATE TABLE hub (bk STRING, hk BINARY) USING {kind}")
 HUB = "SELECT bk, hex(hk) FROM hub"

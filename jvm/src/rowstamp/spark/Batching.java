@@ -20,6 +20,7 @@ import org.apache.spark.sql.execution.ProjectExec;
 import org.apache.spark.sql.execution.SparkPlan;
 import org.apache.spark.sql.execution.SparkStrategy;
 import scala.Option;
+import scala.collection.Iterator;
 import scala.collection.immutable.Seq;
 
 /**
@@ -82,10 +83,24 @@ final class Batching extends SparkStrategy {
     LogicalPlan input = Shim.make(Project.class, Shim.seq(below), Shim.children(project).get(0));
     List<Expression> calls = new ArrayList<>(split.results.keySet());
     SparkPlan rows = batched(input, () -> true);
-    SparkPlan batches =
-        new RowstampExec(
-            Shim.seq(calls), Shim.seq(results), rows == null ? planLater(input) : rows);
+    if (rows == null) {
+      Object planner = Shim.call(SparkSession.active().sessionState(), "planner");
+      rows = (SparkPlan) ((Iterator<?>) Shim.call(planner, "plan", input)).next();
+    }
+    relink(rows, input, project);
+    SparkPlan batches = new RowstampExec(Shim.seq(calls), Shim.seq(results), rows);
     return Shim.make(ProjectExec.class, Shim.seq(above), batches);
+  }
+
+  /**
+   * Adaptive execution finds a finished stage's place in the query by its logical node, and plans
+   * for ever if that is not there. So no operator may stand for the lower projection.
+   */
+  private static void relink(SparkPlan operator, LogicalPlan from, LogicalPlan to) {
+    if (operator.logicalLink().isEmpty() || operator.logicalLink().get() == from) {
+      operator.setLogicalLink(to);
+    }
+    Shim.children(operator).forEach(child -> relink(child, from, to));
   }
 
   private static final class Split {

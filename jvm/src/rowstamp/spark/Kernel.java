@@ -37,6 +37,10 @@ final class Kernel {
 
   /** The results for the rows in the first bytes of a block. Each of either follows its size. */
   synchronized byte[] computeAll(byte[] block, int size, int rows) {
+    TaskContext task = TaskContext.get();
+    if (task != null) {
+      task.killTaskIfInterrupted();
+    }
     return copied(Native.computeAll(given(block, Platform.BYTE_ARRAY_OFFSET, size), size, rows));
   }
 

@@ -10,7 +10,7 @@ import org.apache.spark.rdd.RDD;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.Expression;
-import org.apache.spark.sql.catalyst.expressions.Literal;
+import org.apache.spark.sql.catalyst.expressions.Literal$;
 import org.apache.spark.sql.catalyst.plans.logical.Command;
 import org.apache.spark.sql.catalyst.plans.logical.Filter;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
@@ -55,7 +55,7 @@ final class Reruns extends SparkStrategy {
       WRAPPED.remove();
     } else if (!(plan instanceof Command) && generates(plan)) {
       WRAPPED.set(plan);
-      planned.add(new IndeterminateExec(Literal.apply(true), planLater(plan)));
+      planned.add(new IndeterminateExec(Literal$.MODULE$.apply(true), planLater(plan)));
     }
     return Shim.seq(planned);
   }

@@ -8,6 +8,7 @@ import java.util.StringJoiner;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.Literal;
+import org.apache.spark.sql.catalyst.expressions.Literal$;
 import org.apache.spark.sql.catalyst.expressions.NamedArgumentExpression;
 import org.apache.spark.sql.catalyst.expressions.NamedExpression;
 import org.apache.spark.sql.catalyst.expressions.ScalarSubquery;
@@ -55,7 +56,7 @@ final class SqlCalls {
             entry.name + ": " + named.key() + " is unknown or given twice; call " + entry.usage);
       }
     }
-    arguments.replaceAll(argument -> argument == null ? Literal.apply(null) : argument);
+    arguments.replaceAll(argument -> argument == null ? Literal$.MODULE$.apply(null) : argument);
     return arguments;
   }
 

@@ -1,0 +1,42 @@
+import java.io.BufferedReader;
+import java.io.InputStreamReader;
+import java.lang.invoke.MethodType;
+import java.lang.reflect.Modifier;
+import java.util.Arrays;
+
+/** Reads lines of an instruction, a class, a member and its descriptor. Prints those not found. */
+public class Members {
+  public static void main(String[] unused) {
+    new BufferedReader(new InputStreamReader(System.in))
+        .lines()
+        .filter(line -> !exists(line.split(" ")))
+        .forEach(System.out::println);
+  }
+
+  private static boolean exists(String[] use) {
+    try {
+      ClassLoader loader = ClassLoader.getSystemClassLoader();
+      Class<?> owner = Class.forName(use[1].replace('/', '.'), false, loader);
+      if (use[0].equals("getstatic")) {
+        return owner.getField(use[2]).getType().descriptorString().equals(use[3]);
+      }
+      MethodType type = MethodType.fromMethodDescriptorString(use[3], loader);
+      if (use[2].equals("<init>")) {
+        return owner.getConstructor(type.parameterArray()) != null;
+      }
+      return owner.isInterface() == use[0].equals("invokeinterface")
+          && Arrays.stream(owner.getMethods())
+              .filter(method -> method.getName().equals(use[2]))
+              .filter(
+                  method ->
+                      Modifier.isStatic(method.getModifiers()) == use[0].equals("invokestatic"))
+              .anyMatch(
+                  method ->
+                      type.equals(
+                          MethodType.methodType(
+                              method.getReturnType(), method.getParameterTypes())));
+    } catch (ReflectiveOperationException | TypeNotPresentException missing) {
+      return false;
+    }
+  }
+}
