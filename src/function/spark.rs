@@ -19,10 +19,6 @@ use crate::store::Address;
 
 const PREFIX: &str = "spark.rowstamp.";
 
-/// Under this prefix, Python leaves placements for the JVM. Spark hides the value of any
-/// setting whose name has the word `secret`.
-const HANDED_OVER: &str = "secret.";
-
 pub struct Driver {
     application: String,
     is_local: bool,
@@ -73,7 +69,7 @@ impl Driver {
             let (lower, value) = (key.to_ascii_lowercase(), value.trim());
             let Some(name) = lower.strip_prefix(PREFIX) else { continue };
             context = match name {
-                _ if value.is_empty() || name.starts_with(HANDED_OVER) => context,
+                _ if value.is_empty() => context,
                 // The jar reads this one.
                 "batch" if matches!(value, "true" | "false") => context,
                 "batch" => return Err(error!(Argument, "{key} must be true or false")),

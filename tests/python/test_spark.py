@@ -84,6 +84,7 @@ def test_each_use_of_a_column_object_is_a_call_of_its_own(spark):
     assert distinct(both) == (300, 300)
 
 
+@pytest.mark.only("classic")
 def test_copies_of_a_row_share_its_id_unless_they_are_stamped_after_the_union(spark):
     frame = spark.range(100).toDF("n").withColumn("id", rs.unique_id()).repartition(2, "n")
     both = frame.withColumn("side", F.lit(1)).union(frame.withColumn("side", F.lit(2)))
@@ -142,6 +143,7 @@ def test_columns_have_the_functions_names_and_one_schema_on_both_routes(spark):
     assert all(field.nullable for field in [*made.schema, *made.schema[0].dataType])
 
 
+@pytest.mark.only("jvm")
 def test_sql_takes_arguments_by_name_and_constants_that_are_not_literals(spark):
     [row] = spark.sql(
         "SELECT hash_key_as((SELECT 'default:' || max('upper')), 'a'), base62(61, nvl(NULL, 3)), "

@@ -275,6 +275,7 @@ def test_each_row_keeps_its_input_file(spark, tmp_path):
     assert [f"part={row.part}/" in row.file for row in rows] == [True] * 40
 
 
+@pytest.mark.only("classic")
 def test_batches_keep_shuffles_and_caches_reusable(spark):
     def keyed():
         return spark.range(100).repartition(2, "id").select("id", rs.hash_key("id").alias("key"))

@@ -66,7 +66,7 @@ def test_a_cluster_draws_from_a_server_and_refuses_the_embedded_store(redis, tmp
         rowstamp.create_sequence("s")
         rowstamp.create_sequence("s", store=store)
         found["set"] = [row[0] for row in frame.limit(5).select(rs.sequence_id("s")).collect()]
-        spark.conf.set("spark.rowstamp.store.secret", "")
+        spark.conf.unset("spark.rowstamp.store.secret")
         try:
             rs.sequence_id("s")
         except rowstamp.GuaranteeError as error:

@@ -16,8 +16,9 @@ from rowstamp import _bundled, _native
 from rowstamp._catalogue import Call
 
 ENTRY = "rowstamp.spark.PySpark"
-# Spark hides a setting whose name has the word `secret`, and a placement may hold a password.
-HANDED_OVER = "spark.rowstamp.secret."
+# A placement may hold a password. Spark's UI hides a setting whose name has the word `secret`, but
+# its event log shows any that a running session sets under `spark.`.
+HANDED_OVER = "rowstamp.secret."
 # The hint for a call of integers whose last one mostly counts up from row to row.
 COUNTING = " counting"
 

@@ -12,7 +12,6 @@ from rowstamp import _native
 from rowstamp._catalogue import Call, literal_in, split
 from rowstamp.errors import ArgumentError
 
-
 # The application, the partition and the attempt's number.
 Task = tuple[str | None, int, int]
 

@@ -14,7 +14,7 @@ import scala.Tuple2;
 /** What a call needs of the session that it is used in. */
 final class Sessions {
   /** Where PySpark's register_all leaves the placement for the session's SQL. */
-  private static final String ADOPTED = "spark.rowstamp.secret.sql";
+  private static final String ADOPTED = "rowstamp.secret.sql";
 
   private static final Set<SparkSession> HAVE_JAR = Collections.newSetFromMap(new WeakHashMap<>());
 
