@@ -1,4 +1,4 @@
-"""Writes each engine's `functions.py`, the jar's `functions.java` and the function reference, from the catalogue.
+"""Writes each `functions.py`, the jar's `functions.java` and the reference, from the catalogue.
 
 Run it as `make generate`. With `--check` it only names the files that are out of date.
 """

@@ -12,7 +12,7 @@ def jar() -> Path:
     path = Path(__file__).resolve().parent / "spark" / "rowstamp.jar"
     if not path.is_file():
         raise EngineError(
-            "this installation has no jar for Spark, as there was no JDK when it was built; install "
-            "a JDK, so that javac is on the PATH, and then reinstall rowstamp with --no-cache-dir"
+            "this installation has no jar for Spark, as there was no JDK when it was built; "
+            "install a JDK, so that javac is on the PATH, and reinstall with pip's --no-cache-dir"
         )
     return path

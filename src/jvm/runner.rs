@@ -78,7 +78,7 @@ impl Runner {
         }
         let column = |(index, data_type)| read::column(data_type, &[row.cell(index, data_type)]);
         let columns = types.iter().enumerate().map(column).collect::<Result<Vec<_>>>()?;
-        write::results(&kernel.run(&columns, 1)?, output)?;
+        write::each(&kernel.run(&columns, 1)?, output)?;
         Ok(output)
     }
 
@@ -104,7 +104,7 @@ impl Runner {
         }
         self.output.clear();
         self.output.extend_from_slice(&[0; 8]);
-        write::results(&results, &mut self.output)?;
+        write::many(&results, &mut self.output)?;
         let size = self.output.len() as i64 - 8;
         self.output[..8].copy_from_slice(&size.to_le_bytes());
         Ok(&mut self.output)

@@ -3,6 +3,9 @@
 //! A result is its size in 8 bytes, or -1 for NULL, and then its bytes, padded to a multiple of 8.
 //! Text and binary are their own bytes, a struct is an `UnsafeRow`, and any other value is an
 //! `UnsafeRow` of one field.
+//!
+//! Many results start with 8 bytes that hold -1, or else the size that all of them have. They then
+//! follow with no sizes and no padding.
 
 use arrow_array::cast::AsArray;
 use arrow_array::types::*;
@@ -70,11 +73,17 @@ fn row<'a>(types: impl Iterator<Item = &'a DataType>, cells: &[Cell], out: &mut 
     out[start - 8..start].copy_from_slice(&size.to_le_bytes());
 }
 
-/// Appends each row of `array`.
-pub fn results(array: &ArrayRef, out: &mut Vec<u8>) -> Result<()> {
+/// Appends the rows of `array` as many results.
+pub fn many(array: &ArrayRef, out: &mut Vec<u8>) -> Result<()> {
     if array.null_count() == 0 && of_one_size(array, out).is_some() {
         return Ok(());
     }
+    out.extend_from_slice(&NULL);
+    each(array, out)
+}
+
+/// Appends each row of `array` as a result.
+pub fn each(array: &ArrayRef, out: &mut Vec<u8>) -> Result<()> {
     let members = array.as_struct_opt().map_or(std::slice::from_ref(array), |all| all.columns());
     let readers = members.iter().map(Reader::new).collect::<Result<Vec<_>>>()?;
     let mut cells = Vec::with_capacity(readers.len());
@@ -92,20 +101,20 @@ pub fn results(array: &ArrayRef, out: &mut Vec<u8>) -> Result<()> {
 
 /// Generators mostly give IDs or bytes of one size, which are written without a look at each.
 fn of_one_size(array: &ArrayRef, out: &mut Vec<u8>) -> Option<()> {
-    let (rows, start) = (array.len(), out.len());
+    let rows = array.len();
     if let Some([base, i0, i1]) = array.as_struct_opt().map(|all| all.columns()) {
         let base = base.as_primitive_opt::<Int32Type>().filter(|all| all.null_count() == 0)?;
         let words = |all: &ArrayRef| {
             all.as_primitive_opt::<Int64Type>().filter(|all| all.null_count() == 0).cloned()
         };
         let (i0, i1) = (words(i0)?, words(i1)?);
-        out.resize(start + 40 * rows, 0);
+        out.extend_from_slice(&32_i64.to_le_bytes());
+        let start = out.len();
+        out.resize(start + 32 * rows, 0);
         let ids = base.values().iter().zip(i0.values()).zip(i1.values());
-        for (result, ((&base, &i0), &i1)) in
-            out[start..].as_chunks_mut::<40>().0.iter_mut().zip(ids)
-        {
-            let slots = [32, 0, (base as u32).into(), i0, i1].map(i64::to_le_bytes);
-            result.copy_from_slice(slots.as_flattened());
+        for (row, ((&base, &i0), &i1)) in out[start..].as_chunks_mut::<32>().0.iter_mut().zip(ids) {
+            let slots = [0, (base as u32).into(), i0, i1].map(i64::to_le_bytes);
+            row.copy_from_slice(slots.as_flattened());
         }
         return Some(());
     }
@@ -121,12 +130,8 @@ fn of_one_size(array: &ArrayRef, out: &mut Vec<u8>) -> Option<()> {
         }
         _ => return None,
     };
-    let stride = 8 + size.next_multiple_of(8);
-    out.resize(start + stride * rows, 0);
-    for (result, value) in out[start..].chunks_exact_mut(stride).zip(bytes.chunks_exact(size)) {
-        result[..8].copy_from_slice(&(size as i64).to_le_bytes());
-        crate::md5::copy_short(value, &mut result[8..][..size]);
-    }
+    out.extend_from_slice(&(size as i64).to_le_bytes());
+    out.extend_from_slice(&bytes[..size * rows]);
     Some(())
 }
 

@@ -171,7 +171,8 @@ def test_long_values_wide_rows_and_bytes_that_are_no_text_get_their_keys(spark, 
     frame = spark.range(4, numPartitions=1).selectExpr(
         "hash_key(repeat('x', int(pow(100, id)))) AS long",
         f"hash_key({', '.join(f'nullif({n} % 4, id)' for n in range(300))}) AS wide",
-        "hash_key(CAST(X'FF' AS STRING), id) = unhex(md5(concat(X'313AFF313A', binary(string(id))))) AS raw",
+        "hash_key(CAST(X'FF' AS STRING), id) = "
+        "unhex(md5(concat(X'313AFF313A', binary(string(id))))) AS raw",
         "hash_key(array(CAST(X'FF' AS STRING)), id) IS NOT NULL AS nested",
     )
     for id, row in enumerate(frame.collect()):
@@ -297,3 +298,17 @@ def test_stamps_text_is_that_of_its_rows_whichever_are_left(spark, condition):
     found = stamped.select("n", rs.id_parts(rs.id_from_base64("id")).alias("p")).collect()
     assert found
     assert [(row.p.partition, row.p.row) for row in found] == [divmod(row.n, 3000) for row in found]
+
+
+@pytest.mark.only("classic")
+def test_a_frames_rdd_has_the_jar_too(spark):
+    frame = rs.stamp(spark.range(3).toDF("n"), form="base64").select(rs.hash_key("n"), "id")
+    assert [row[0] for row in frame.rdd.collect()] == [reference.hash_key(n) for n in range(3)]
+
+
+def test_a_pin_keeps_rows_of_any_size_and_its_frames_partitioning(spark, settings):
+    settings({"spark.sql.adaptive.enabled": "false"})
+    frame = spark.range(7).selectExpr("id AS n", "repeat('x', int(pow(10, id))) AS text")
+    stamped = rs.stamp(frame.repartition(20, "n"))
+    assert {row.n: len(row.text) for row in stamped.collect()} == {n: 10**n for n in range(7)}
+    assert "Exchange" not in plan_of(stamped.groupBy("n").count(), "simple")

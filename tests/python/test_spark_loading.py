@@ -113,8 +113,8 @@ def attempt():
 spark = SparkSession.builder.master("local[1]").config("spark.ui.enabled", "false").getOrCreate()
 with warnings.catch_warnings(record=True) as warned:
     warnings.simplefilter("always")
-    found = {"stamped": [row.id for row in rs.stamp(spark.range(3).toDF("n"), form="base64").collect()]}
-    found["keys"] = [attempt(), attempt()]
+    stamped = rs.stamp(spark.range(3).toDF("n"), form="base64").collect()
+    found = {"stamped": [row.id for row in stamped], "keys": [attempt(), attempt()]}
 os.environ["ROWSTAMP_SPARK"] = "jvm"
 warned = [str(one.message) for one in warned if "rowstamp" in str(one.message)]
 print(json.dumps(found | {"warned": warned, "forced": attempt()}))

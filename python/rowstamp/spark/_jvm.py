@@ -9,7 +9,7 @@ import uuid
 from collections.abc import Sequence
 from typing import Any
 
-from pyspark.sql import Column, SparkSession
+from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
 
 from rowstamp import _bundled, _native
@@ -67,6 +67,10 @@ class Classic:
     def register(self, session: SparkSession, placement: str) -> None:
         session.conf.set(f"{HANDED_OVER}sql", placement)
         self._entry.registerAll(session._jsparkSession)
+
+    def pin(self, frame: DataFrame) -> DataFrame:
+        """Like `frame.localCheckpoint()`, in less time and memory."""
+        return type(frame)(self._entry.pin(frame._jdf), frame.sparkSession)
 
 
 class Connect:

@@ -13,9 +13,9 @@ from pyspark.sql import functions as F
 from rowstamp import _native
 from rowstamp._catalogue import Call, check_new_name
 from rowstamp.errors import ArgumentError, GuaranteeError
-from rowstamp.spark._jvm import COUNTING
+from rowstamp.spark._jvm import COUNTING, Classic
 from rowstamp.spark._route import jar_of
-from rowstamp.spark._session import driver_of
+from rowstamp.spark._session import driver_of, is_connect
 
 # `monotonically_increasing_id()` is the partition's number above a 33-bit row number.
 ROW_BITS = 33
@@ -79,7 +79,10 @@ def _pinned(df: DataFrame, reliable: bool) -> tuple[DataFrame, str]:
     """Only an 8-byte position is stored. The ID follows from it, and so is pinned too."""
     position = f"position_{uuid.uuid4().hex}"
     numbered = df.withColumn(position, F.monotonically_increasing_id())
-    return numbered.checkpoint() if reliable else numbered.localCheckpoint(), position
+    if reliable:
+        return numbered.checkpoint(), position
+    jar = None if is_connect(df.sparkSession) else jar_of(df.sparkSession)
+    return jar.pin(numbered) if isinstance(jar, Classic) else numbered.localCheckpoint(), position
 
 
 def _numbered(

@@ -10,19 +10,16 @@ from pyspark import TaskContext
 
 from rowstamp import _native
 from rowstamp._catalogue import Call, literal_in, split
-from rowstamp.errors import ArgumentError
+from rowstamp.errors import ArgumentError, GuaranteeError
 
 # The application, the partition and the attempt's number.
 Task = tuple[str | None, int, int]
 
 
-def _task() -> Task | None:
-    task = TaskContext.get()
-    return task and (
-        task.getLocalProperty("spark.app.id"),
-        task.partitionId(),
-        task.taskAttemptId(),
-    )
+def _task() -> Task:
+    if (task := TaskContext.get()) is None:
+        raise GuaranteeError("there is no Spark task to take a partition from")
+    return task.getLocalProperty("spark.app.id"), task.partitionId(), task.taskAttemptId()
 
 
 def spark_type(arrow: pa.DataType) -> pa.DataType:
@@ -56,7 +53,7 @@ class Worker:
         spec = self.spec
         if spec is None:
             spec, columns = self._from_sql(function, columns)
-        task = _task()
+        task = _task() if self.placement else None
         key = (spec, task, [column.type for column in columns])
         if self._bound is None or self._bound[0] != key:
             self._bound = key, self._bind(spec, columns, task)

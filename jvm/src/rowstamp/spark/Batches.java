@@ -7,14 +7,12 @@ import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
 import org.apache.spark.sql.catalyst.expressions.JoinedRow;
 import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
 import org.apache.spark.sql.types.DataType;
-import org.apache.spark.unsafe.Platform;
 import scala.collection.AbstractIterator;
 import scala.collection.Iterator;
 
 /** A partition's rows, read ahead in batches, each joined to its results. */
 final class Batches extends AbstractIterator<InternalRow> {
   private static final int MOST_ROWS = 960;
-  private static final int MOST_BYTES = 256 << 10;
 
   private final Iterator<InternalRow> input;
   private final Kernel[] kernels;
@@ -23,11 +21,7 @@ final class Batches extends AbstractIterator<InternalRow> {
   private final Object[] values;
   private final InternalRow joined;
 
-  /** The batch's rows, each after its size. */
-  private byte[] block = new byte[4096];
-
-  private int at;
-  private int end;
+  private final RowBlock block = new RowBlock();
 
   /** It starts small, so that a LIMIT reads little more than it needs. */
   private int wantedRows = 15;
@@ -43,7 +37,7 @@ final class Batches extends AbstractIterator<InternalRow> {
 
   @Override
   public boolean hasNext() {
-    return at < end || fill();
+    return block.hasNext() || fill();
   }
 
   @Override
@@ -51,9 +45,7 @@ final class Batches extends AbstractIterator<InternalRow> {
     if (!hasNext()) {
       throw new NoSuchElementException();
     }
-    int size = Platform.getInt(block, Platform.BYTE_ARRAY_OFFSET + at);
-    row.pointTo(block, Platform.BYTE_ARRAY_OFFSET + at + Results.HEADER, size);
-    at += Results.HEADER + size;
+    block.next(row);
     for (int call = 0; call < values.length; call++) {
       values[call] = results[call].next();
     }
@@ -64,27 +56,11 @@ final class Batches extends AbstractIterator<InternalRow> {
     if (!input.hasNext()) {
       return false;
     }
-    at = end = 0;
-    int rows = 0;
-    do {
-      append((UnsafeRow) input.next());
-    } while (++rows < wantedRows && end < MOST_BYTES && input.hasNext());
+    int rows = block.fill(input, wantedRows);
     for (int call = 0; call < kernels.length; call++) {
-      results[call].refill(kernels[call].computeAll(block, end, rows));
+      results[call].refill(kernels[call].computeAll(block.bytes, block.end, rows));
     }
     wantedRows = Math.min(4 * wantedRows, MOST_ROWS);
     return true;
-  }
-
-  private void append(UnsafeRow next) {
-    int size = next.getSizeInBytes();
-    int needed = Math.addExact(end + Results.HEADER, size);
-    if (needed > block.length) {
-      block = Arrays.copyOf(block, Math.max(needed, 2 * block.length));
-    }
-    long to = Platform.BYTE_ARRAY_OFFSET + end;
-    Platform.putLong(block, to, size);
-    Kernel.copy(next.getBaseObject(), next.getBaseOffset(), block, to + Results.HEADER, size);
-    end = needed;
   }
 }

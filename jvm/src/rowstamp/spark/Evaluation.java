@@ -98,11 +98,20 @@ final class Evaluation implements Supplier<Function<UnsafeRow, byte[]>>, Seriali
       // As Results.next does. In line, the JIT can do without the objects around each value.
       fetch =
           String.format(
-              "if (%2$s == %1$s.length) { %1$s = (byte[]) %3$s.apply(null); %2$s = 0; }"
-                  + "\nint %5$s = Platform.getInt(%1$s, Platform.BYTE_ARRAY_OFFSET + %2$s);"
-                  + "\nint %4$s = %2$s + %6$s;"
-                  + "\n%2$s = %4$s + (%5$s + 7 & -8);",
-              bytes, state(context, "int", "0"), evaluator, start, size, Results.HEADER);
+              "if (%2$s == %1$s.length) {"
+                  + " %1$s = (byte[]) %3$s.apply(null); %2$s = %6$s;"
+                  + " %7$s = Platform.getInt(%1$s, Platform.BYTE_ARRAY_OFFSET); }"
+                  + "\nint %4$s = %2$s; int %5$s = %7$s;"
+                  + "\nif (%5$s >= 0) { %2$s += %5$s; } else {"
+                  + " %5$s = Platform.getInt(%1$s, Platform.BYTE_ARRAY_OFFSET + %2$s);"
+                  + " %4$s += %6$s; %2$s = %4$s + (%5$s + 7 & -8); }",
+              bytes,
+              state(context, "int", "0"),
+              evaluator,
+              start,
+              size,
+              Results.HEADER,
+              state(context, "int", "0"));
     } else {
       ExprCode row =
           (ExprCode)

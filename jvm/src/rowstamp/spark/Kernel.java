@@ -35,7 +35,7 @@ final class Kernel {
     return copied(Native.compute(given(row.getBaseObject(), row.getBaseOffset(), size), size));
   }
 
-  /** The results for the rows in the first bytes of a block. Each of either follows its size. */
+  /** The results for the rows in the first bytes of a {@link RowBlock}. */
   synchronized byte[] computeAll(byte[] block, int size, int rows) {
     TaskContext task = TaskContext.get();
     if (task != null) {

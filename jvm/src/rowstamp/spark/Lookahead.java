@@ -26,8 +26,7 @@ final class Lookahead implements Function<UnsafeRow, byte[]> {
   private byte[] rows = {};
   private byte[] results;
 
-  /** The bytes from one result to the next, as all have one size. */
-  private int stride;
+  private int resultSize;
 
   Lookahead(Kernel kernel) {
     this.kernel = kernel;
@@ -41,9 +40,8 @@ final class Lookahead implements Function<UnsafeRow, byte[]> {
       guess = 0;
     }
     used++;
-    int at = (int) guess * stride;
-    int start = at + Results.HEADER;
-    return Arrays.copyOfRange(results, start, start + Platform.getInt(results, BYTES + at));
+    int start = Results.HEADER + (int) guess * resultSize;
+    return Arrays.copyOfRange(results, start, start + resultSize);
   }
 
   private long guessOf(UnsafeRow row) {
@@ -75,7 +73,7 @@ final class Lookahead implements Function<UnsafeRow, byte[]> {
       to += 8;
     }
     results = kernel.computeAll(rows, bytes, guesses);
-    stride = results.length / guesses;
+    resultSize = Platform.getInt(results, BYTES);
   }
 
   private static long word(UnsafeRow row, int at) {

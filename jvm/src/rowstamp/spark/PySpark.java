@@ -50,6 +50,10 @@ public final class PySpark implements FunctionCatalog {
     Rowstamp.registerAll(session);
   }
 
+  public Object pin(Object frame) {
+    return Pin.of(frame);
+  }
+
   public Column column(String text, String placement, List<Column> columns) {
     List<Expression> given = columns.stream().map(Shim::expression).collect(Collectors.toList());
     return Shim.column(call(text, placement, given));

@@ -21,6 +21,9 @@ final class Results {
   private byte[] block = {};
   private int at;
 
+  /** The size that all results of the block have, or -1. */
+  private int commonSize;
+
   Results(DataType type) {
     this.type = type;
     isText = type.typeName().equals("string");
@@ -34,10 +37,15 @@ final class Results {
 
   void refill(byte[] results) {
     block = results;
-    at = 0;
+    commonSize = Platform.getInt(block, Platform.BYTE_ARRAY_OFFSET);
+    at = HEADER;
   }
 
   Object next() {
+    if (commonSize >= 0) {
+      at += commonSize;
+      return read(block, at - commonSize, commonSize);
+    }
     int size = Platform.getInt(block, Platform.BYTE_ARRAY_OFFSET + at);
     int start = at + HEADER;
     at = start + (size + 7 & -8);

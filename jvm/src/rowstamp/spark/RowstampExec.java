@@ -1,6 +1,5 @@
 package rowstamp.spark;
 
-import java.io.Serializable;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
@@ -15,9 +14,7 @@ import org.apache.spark.sql.catalyst.plans.physical.Partitioning;
 import org.apache.spark.sql.catalyst.trees.TreeNode;
 import org.apache.spark.sql.execution.SparkPlan;
 import org.apache.spark.sql.types.DataType;
-import scala.collection.Iterator;
 import scala.collection.immutable.Seq;
-import scala.runtime.AbstractFunction1;
 
 /** The operator that adds the results of calls to its child's rows, which it keeps in order. */
 @SuppressWarnings("serial") // Scala's lists and Spark's types are serializable.
@@ -52,29 +49,11 @@ public final class RowstampExec extends SparkPlan {
     }
     DataType[] types = all.stream().map(Call::dataType).toArray(DataType[]::new);
     RDD<InternalRow> rows = child.execute();
+    int width = fields.size();
     return rows.mapPartitions(
-        new InBatches(fields.size(), jobs, types), true, rows.elementClassTag());
-  }
-
-  private static final class InBatches
-      extends AbstractFunction1<Iterator<InternalRow>, Iterator<InternalRow>>
-      implements Serializable {
-    private static final long serialVersionUID = 1;
-
-    private final int fields;
-    private final Job[] jobs;
-    private final DataType[] types;
-
-    InBatches(int fields, Job[] jobs, DataType[] types) {
-      this.fields = fields;
-      this.jobs = jobs;
-      this.types = types;
-    }
-
-    @Override
-    public Iterator<InternalRow> apply(Iterator<InternalRow> rows) {
-      return new Batches(rows, fields, jobs, types);
-    }
+        Shim.shipped(input -> new Batches(input, width, jobs, types)),
+        true,
+        rows.elementClassTag());
   }
 
   private List<Attribute> input() {

@@ -16,7 +16,7 @@ final class Sessions {
   /** Where PySpark's register_all leaves the placement for the session's SQL. */
   private static final String ADOPTED = "rowstamp.secret.sql";
 
-  private static final Set<SparkSession> HAVE_JAR = Collections.newSetFromMap(new WeakHashMap<>());
+  private static final Set<Object> HAVE_JAR = Collections.newSetFromMap(new WeakHashMap<>());
 
   /** The jar's path, if it was loaded into a running driver and executors may not have it. */
   static volatile String jarToShip;
@@ -52,10 +52,12 @@ final class Sessions {
 
   static synchronized void ship(SparkSession session) {
     if (!HAVE_JAR.contains(session)) {
+      // From 4.0 a session's queries see only its own jars, and a frame's RDD only the context's.
+      if (HAVE_JAR.add(session.sparkContext())) {
+        session.sparkContext().addJar(jarToShip);
+      }
       if (Shim.isAtLeast(session, 4, 0)) {
         Shim.call(session, "addArtifact", jarToShip);
-      } else {
-        session.sparkContext().addJar(jarToShip);
       }
       HAVE_JAR.add(session);
     }

@@ -1,5 +1,6 @@
 package rowstamp.spark;
 
+import java.io.Serializable;
 import java.lang.reflect.Constructor;
 import java.lang.reflect.Executable;
 import java.lang.reflect.InvocationTargetException;
@@ -100,12 +101,30 @@ final class Shim {
   }
 
   static <A, R> AbstractFunction1<A, R> function(Function<A, R> function) {
-    return new AbstractFunction1<A, R>() {
-      @Override
-      public R apply(A argument) {
-        return function.apply(argument);
-      }
-    };
+    return new Wrapper<>(function);
+  }
+
+  /** A function for executors. */
+  static <A, R> AbstractFunction1<A, R> shipped(Shipped<A, R> function) {
+    return new Wrapper<>(function);
+  }
+
+  interface Shipped<A, R> extends Function<A, R>, Serializable {}
+
+  private static final class Wrapper<A, R> extends AbstractFunction1<A, R> implements Serializable {
+    private static final long serialVersionUID = 1;
+
+    @SuppressWarnings("serial") // It is, if it is shipped.
+    private final Function<A, R> function;
+
+    Wrapper(Function<A, R> function) {
+      this.function = function;
+    }
+
+    @Override
+    public R apply(A argument) {
+      return function.apply(argument);
+    }
   }
 
   /** Calls the method that takes these arguments: a static one, if the target is a class. */
@@ -141,7 +160,10 @@ final class Shim {
       }
     }
     throw new IllegalStateException(
-        "this Spark has no " + name + " that rowstamp knows; use Apache Spark 3.5 to 4.x");
+        "this Spark has no "
+            + name
+            + " that rowstamp knows; use Apache Spark 3.5 to 4.x, or in PySpark set"
+            + " ROWSTAMP_SPARK=python");
   }
 
   private static RuntimeException unwrapped(ReflectiveOperationException failure) {
