@@ -4,7 +4,6 @@ import java.util.Arrays;
 import org.apache.spark.rdd.RDD;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
-import org.apache.spark.sql.execution.LogicalRDD$;
 import org.apache.spark.sql.execution.SQLExecution;
 import org.apache.spark.sql.execution.SparkPlan;
 import org.apache.spark.sql.types.StructType;
@@ -31,8 +30,7 @@ final class Pin {
           @Override
           public Object apply() {
             RDD<InternalRow> rows = ((SparkPlan) Shim.call(execution, "executedPlan")).execute();
-            Object kept =
-                Shim.call(LogicalRDD$.MODULE$, "fromDataset", kept(rows, fields), frame, false);
+            Object kept = Shim.checkpointOf(frame, kept(rows, fields));
             return Shim.call(frame.getClass(), "ofRows", Shim.call(frame, "sparkSession"), kept);
           }
         };

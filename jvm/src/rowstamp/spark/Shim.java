@@ -17,6 +17,7 @@ import org.apache.spark.sql.catalyst.analysis.FunctionRegistry$;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.trees.TreeNode;
+import org.apache.spark.sql.execution.LogicalRDD$;
 import scala.Option;
 import scala.collection.Iterator;
 import scala.collection.immutable.$colon$colon;
@@ -34,13 +35,22 @@ final class Shim {
 
   /** From 4.2 on, a registry keeps its `builtin` and `session` functions under those names. */
   static FunctionIdentifier identifier(String name, String namespace) {
-    boolean isQualified =
-        Arrays.stream(FunctionRegistry$.class.getMethods())
-            .anyMatch(method -> method.getName().equals("builtinFunctionIdentifier"));
+    boolean isQualified = has(FunctionRegistry$.class, "builtinFunctionIdentifier");
     return new FunctionIdentifier(
         name,
         Option.apply(isQualified ? namespace : null),
         Option.apply(isQualified ? "system" : null));
+  }
+
+  /** The plan that reads a frame's kept rows. From 4.3 on it is told that they are a checkpoint. */
+  static Object checkpointOf(Object frame, Object rows) {
+    return has(LogicalRDD$.class, "fromDataset$default$4")
+        ? call(LogicalRDD$.MODULE$, "fromDataset", rows, frame, false, true)
+        : call(LogicalRDD$.MODULE$, "fromDataset", rows, frame, false);
+  }
+
+  private static boolean has(Class<?> type, String method) {
+    return Arrays.stream(type.getMethods()).anyMatch(one -> one.getName().equals(method));
   }
 
   static Expression expression(Column column) {
