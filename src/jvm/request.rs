@@ -11,6 +11,7 @@ use super::runner::{Layout, Runner};
 use super::types;
 use crate::column::ids;
 use crate::error::error;
+use crate::function::context::STORE;
 use crate::function::spark::{Driver, Placement, Task};
 use crate::function::{Argument, Function, Kernel, Literal, Volatility};
 use crate::id::USUAL_WORDS;
@@ -118,7 +119,7 @@ pub fn open(job: &str) -> Result<Runner> {
     Ok(Runner::new(kernels, &columns, job.layout.unwrap_or_default()))
 }
 
-fn entry(function: &Function) -> Result<[String; 8]> {
+fn entry(function: &Function) -> Result<[String; 9]> {
     let params = || function.positional().iter();
     let arguments = params().map(|param| format!("      * {} - {}\n", param.name, param.doc));
     let example = |(sql, result): &(_, _)| format!("      > SELECT {sql};\n       {result}\n");
@@ -131,6 +132,7 @@ fn entry(function: &Function) -> Result<[String; 8]> {
         format!("{} - {} {}", function.usage(), function.doc, function.nulls),
         arguments.collect(),
         function.examples.iter().map(example).collect(),
+        function.lists(&STORE).to_string(),
     ])
 }
 

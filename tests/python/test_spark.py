@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 import reference
 import rowstamp
+from pyspark.sql import Observation
 from pyspark.sql import functions as F
 from rowstamp import spark as rs
 from rowstamp._catalogue import functions
@@ -82,6 +83,15 @@ def test_each_use_of_a_column_object_is_a_call_of_its_own(spark):
     column = rs.unique_id()
     both = spark.range(100).select(F.explode(F.array(column, column, rs.unique_id())).alias("id"))
     assert distinct(both) == (300, 300)
+    [row] = spark.range(1).select(column, column).toDF("a", "b").collect()
+    assert row.a != row.b
+
+
+@pytest.mark.only("classic")
+def test_a_call_can_be_observed(spark):
+    observation = Observation()
+    spark.range(1).observe(observation, F.max(rs.key_hex(rs.hash_key("id"))).alias("key")).collect()
+    assert observation.get == {"key": reference.hash_key(0).hex()}
 
 
 @pytest.mark.only("classic")

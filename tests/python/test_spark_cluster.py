@@ -128,5 +128,5 @@ def test_a_rerun_after_a_lost_shuffle_gives_the_right_rows_or_fails(tmp_path, ve
         rows, different = found["unguarded"]
         assert different < rows == 10_000
     # Spark cannot take back rows that a job has already returned.
-    assert found["last_stage"] == whole or "indeterminate" in found["last_stage"]
-    assert found["earlier_stage"] == found["in_sql"] == whole
+    assert [one for one in found["last_stage"] if one != whole and "indeterminate" not in one] == []
+    assert found["earlier_stage"] == [whole, whole]

@@ -312,3 +312,13 @@ def test_a_pin_keeps_rows_of_any_size_and_its_frames_partitioning(spark, setting
     stamped = rs.stamp(frame.repartition(20, "n"))
     assert {row.n: len(row.text) for row in stamped.collect()} == {n: 10**n for n in range(7)}
     assert "Exchange" not in plan_of(stamped.groupBy("n").count(), "simple")
+
+
+def test_a_wrong_row_past_a_limit_is_no_error(spark):
+    frame = spark.range(9, numPartitions=1).selectExpr("base62(3 - id)", "base62(id)")
+    assert [tuple(row) for row in frame.limit(2).collect()] == [("3", "0"), ("2", "1")]
+
+
+def test_a_positional_argument_after_a_named_one_is_refused(spark):
+    with pytest.raises(Exception, match="give named arguments after the others"):
+        spark.sql("SELECT base62(width => 4, 5)").collect()

@@ -27,6 +27,35 @@ def test_local_workers_use_the_drivers_embedded_store(spark, home):
     assert 0 not in {id >> 12 & 1023 for id in ours[-6000:]}
 
 
+def test_a_projection_draws_no_more_serials_than_it_has_rows(spark):
+    for name in "ab":
+        rowstamp.create_sequence(name)
+    for rows, first in [(60, 1), (39, 61)]:
+        made = ids_of(
+            spark.range(rows, numPartitions=1).select(rs.serial_id("a", "UTC", 2).alias("id"))
+        )
+        assert [int(serial[8:]) for serial in made] == list(range(first, first + rows))
+    # Under a condition it draws ahead, but no further than the day has room.
+    some = F.when(F.col("id") >= 0, rs.serial_id("b", "UTC", 2)).alias("id")
+    assert len(set(ids_of(spark.range(99, numPartitions=1).select(some)))) == 99
+
+
+def test_each_use_of_a_sequences_column_draws_numbers_of_its_own(spark):
+    rowstamp.create_sequence("s")
+    column = rs.sequence_id("s")
+    rows = spark.range(500).select(column, column, rs.from_base62(rs.base62(column))).collect()
+    assert len({number for row in rows for number in row}) == 1500
+
+
+def test_the_store_of_register_all_outlasts_a_reset(spark, tmp_path):
+    session, other = spark.newSession(), (tmp_path / "other").as_uri()
+    rowstamp.create_sequence("s")
+    rowstamp.create_sequence("s", start=5_000_000, store=other)
+    rs.register_all(session, store=other)
+    session.sql("RESET")
+    assert session.sql("SELECT sequence_id('s')").collect()[0][0] == 5_000_000
+
+
 def test_a_fixed_worker_is_refused(spark):
     with pytest.raises(rowstamp.GuaranteeError, match="drop worker="):
         rs.snowflake_id(worker=1)

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from typing import TypeAlias
 
+import pyspark
 from pyspark.errors import PySparkRuntimeError
 from pyspark.sql import Column, SparkSession
 from pyspark.sql import functions as F
 
 from rowstamp import _native
 from rowstamp._catalogue import functions, split_for_engine
+from rowstamp._engines import version_of
 from rowstamp.errors import ArgumentError
 from rowstamp.spark._route import route_of
 from rowstamp.spark._session import driver_of
@@ -39,7 +41,10 @@ def call(name: str, *arguments: object, store: object = None, **options: object)
     session = _active()
     column = route_of(session).column(session, spec, columns, placement)
 
-    # Through Python a generator has a hidden argument, which Spark would put into the name.
+    # Through Python a generator has a hidden argument, which Spark would put into the name. Spark
+    # 3.5 has no such route, and would take two uses of one alias for one column.
+    if version_of(pyspark) < (4,):
+        return column
     generated = [vars(one).get("_rowstamp_name") for one in columns if isinstance(one, Column)]
     if (function.is_generator or generated) and all(generated):
         names = (one if isinstance(one, str) else vars(one)["_rowstamp_name"] for one in columns)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import json
 import operator
+import re
 import uuid
 from collections.abc import Sequence
 from typing import Any
@@ -14,6 +15,7 @@ from pyspark.sql import functions as F
 
 from rowstamp import _bundled, _native
 from rowstamp._catalogue import Call
+from rowstamp.errors import EngineError
 
 ENTRY = "rowstamp.spark.PySpark"
 # A placement may hold a password. Spark's UI hides a setting whose name has the word `secret`, but
@@ -39,11 +41,22 @@ def _columns(given: Sequence[Column | str]) -> list[Any]:
 def _entry(gateway: Any) -> tuple[Any, str | None]:
     """The jar's entry point, and its path if Spark does not have the jar already."""
     java, jar = gateway.jvm.java, str(_bundled.jar())
-    urls = gateway.new_array(java.net.URL, 1)
-    urls[0] = java.io.File(jar).toURI().toURL()
-    loader = java.net.URLClassLoader(urls, java.lang.Thread.currentThread().getContextClassLoader())
-    entry = loader.loadClass(ENTRY)
-    return entry.newInstance(), jar if loader.equals(entry.getClassLoader()) else None
+    loader = java.lang.Thread.currentThread().getContextClassLoader()
+    if loader.getResource(f"{ENTRY.replace('.', '/')}.class") is not None:
+        return loader.loadClass(ENTRY).newInstance(), None
+    # The loader that `--jars` fills. All of the driver's threads see it, and some of them read the
+    # expressions that tasks send back, as for `observe`.
+    shared = None
+    while loader is not None:
+        if re.search(
+            r"spark\.util\.(Mutable|ChildFirst)URLClassLoader", loader.getClass().getName()
+        ):
+            shared = loader
+        loader = loader.getParent()
+    if shared is None:
+        raise EngineError("this driver has no class loader that takes more jars")
+    shared.addURL(java.io.File(jar).toURI().toURL())
+    return shared.loadClass(ENTRY).newInstance(), jar
 
 
 class Classic:
@@ -65,8 +78,7 @@ class Classic:
         return Column(self._entry.column(_text(spec, hint), placement, given))
 
     def register(self, session: SparkSession, placement: str) -> None:
-        session.conf.set(f"{HANDED_OVER}sql", placement)
-        self._entry.registerAll(session._jsparkSession)
+        self._entry.registerAll(session._jsparkSession, placement)
 
     def pin(self, frame: DataFrame) -> DataFrame:
         """Like `frame.localCheckpoint()`, in less time and memory."""
@@ -79,13 +91,18 @@ class Connect:
     def __init__(self, session: SparkSession) -> None:
         self._settings: dict[str, str] = {}
         session.addArtifacts(str(_bundled.jar()))
-        session.conf.set("spark.sql.catalog.rowstamp_loader", ENTRY)
-        self._ask(session, "columns")
+        self._ask(session)
 
-    def _ask(self, session: SparkSession, what: str) -> None:
-        session.sql(
-            f"SHOW USER FUNCTIONS IN rowstamp_loader.`{_native.__version__}`.{what}"
-        ).collect()
+    def _ask(self, session: SparkSession, *settings: str) -> None:
+        session.conf.set("spark.sql.catalog.rowstamp_loader", ENTRY)
+        namespace = ".".join(f"`{part}`" for part in (_native.__version__, *settings))
+        session.sql(f"SHOW USER FUNCTIONS IN rowstamp_loader.{namespace}").collect()
+
+    def _handed_over(self, session: SparkSession, placement: str) -> str:
+        """The name of a setting that now holds the placement."""
+        setting = self._settings.setdefault(placement, f"{HANDED_OVER}{uuid.uuid4().hex}")
+        session.conf.set(setting, placement)
+        return setting
 
     def column(
         self,
@@ -95,14 +112,10 @@ class Connect:
         placement: str | None,
         hint: str = "",
     ) -> Column:
-        setting = ""
-        if session is not None and placement is not None:
-            setting = self._settings.setdefault(placement, f"{HANDED_OVER}{uuid.uuid4().hex}")
-            session.conf.set(setting, placement)
+        setting = self._handed_over(session, placement) if session and placement else ""
         return F.call_function(
             "rowstamp_call", F.lit(_text(spec, hint)), F.lit(setting), *_columns(columns)
         )
 
     def register(self, session: SparkSession, placement: str) -> None:
-        session.conf.set(f"{HANDED_OVER}sql", placement)
-        self._ask(session, "sql")
+        self._ask(session, self._handed_over(session, placement))

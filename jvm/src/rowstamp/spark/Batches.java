@@ -47,6 +47,10 @@ final class Batches extends AbstractIterator<InternalRow> {
     }
     block.next(row);
     for (int call = 0; call < values.length; call++) {
+      if (results[call].isEmpty()) {
+        byte[] alone = block.last(row);
+        results[call].refill(kernels[call].computeAll(alone, alone.length, 1));
+      }
       values[call] = results[call].next();
     }
     return joined;
@@ -58,7 +62,12 @@ final class Batches extends AbstractIterator<InternalRow> {
     }
     int rows = block.fill(input, wantedRows);
     for (int call = 0; call < kernels.length; call++) {
-      results[call].refill(kernels[call].computeAll(block.bytes, block.end, rows));
+      try {
+        results[call].refill(kernels[call].computeAll(block.bytes, block.end, rows));
+      } catch (IllegalArgumentException badValue) {
+        // A LIMIT may stop before the row that is wrong, so next() computes these one by one.
+        continue;
+      }
     }
     wantedRows = Math.min(4 * wantedRows, MOST_ROWS);
     return true;

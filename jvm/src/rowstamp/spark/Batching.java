@@ -71,24 +71,22 @@ final class Batching extends SparkStrategy {
     if (split.results.isEmpty() || !isAllowed.getAsBoolean()) {
       return null;
     }
-    List<Attribute> results = new ArrayList<>(split.results.values());
     for (Expression rest : above) {
       for (Attribute used : Shim.<Attribute>list(rest.references())) {
-        if (!results.contains(used)) {
+        if (!split.results.contains(used)) {
           split.passUp(used);
         }
       }
     }
     List<Expression> below = new ArrayList<>(split.below.values());
     LogicalPlan input = Shim.make(Project.class, Shim.seq(below), Shim.children(project).get(0));
-    List<Expression> calls = new ArrayList<>(split.results.keySet());
     SparkPlan rows = batched(input, () -> true);
     if (rows == null) {
       Object planner = Shim.call(SparkSession.active().sessionState(), "planner");
       rows = (SparkPlan) ((Iterator<?>) Shim.call(planner, "plan", input)).next();
     }
     relink(rows, input, project);
-    SparkPlan batches = new RowstampExec(Shim.seq(calls), Shim.seq(results), rows);
+    SparkPlan batches = new RowstampExec(Shim.seq(split.calls), Shim.seq(split.results), rows);
     return Shim.make(ProjectExec.class, Shim.seq(above), batches);
   }
 
@@ -107,28 +105,43 @@ final class Batching extends SparkStrategy {
     /** The lower projection, by the ID of a column or by the expression that it computes. */
     final Map<Object, Expression> below = new LinkedHashMap<>();
 
-    /** Each call over the lower projection's columns, and the column of its result. */
-    final Map<Call, Attribute> results = new LinkedHashMap<>();
+    /** The calls, over the lower projection's columns, and the columns of their results. */
+    final List<Expression> calls = new ArrayList<>();
+
+    final List<Attribute> results = new ArrayList<>();
 
     /** The expression with each call that can be batched replaced by its result. */
     Expression takeCalls(Expression expression) {
       if (expression instanceof Call && isBatched((Call) expression)) {
-        return results.computeIfAbsent(
-            overColumns((Call) expression), call -> named(call).toAttribute());
+        Call call = overColumns((Call) expression);
+        if (!call.deterministic() || !calls.contains(call)) {
+          calls.add(call);
+          results.add(named(call).toAttribute());
+        }
+        return results.get(calls.lastIndexOf(call));
       }
       boolean isEager = expression.getClass().getSimpleName().matches(EAGER);
       return isEager ? withChildren(expression, this::takeCalls) : expression;
     }
 
+    /**
+     * Most generators are quicker without a batch. One that draws from a store takes it, so as to
+     * draw no more numbers than there are rows.
+     */
     private static boolean isBatched(Call call) {
-      Call inner = call.inner();
-      return call.deterministic()
-          && !call.spec.isLate()
-          && !call.spec.isCounting
-          && (inner == null || isBatched(inner));
+      if (call.spec.isLate() || call.spec.isCounting) {
+        return false;
+      }
+      if (call.inner() != null) {
+        return isBatched(call.inner());
+      }
+      return call.deterministic() || call.spec.entry.drawsFromStore;
     }
 
     private Call overColumns(Call call) {
+      if (call instanceof Generator) {
+        return call;
+      }
       List<Expression> arguments = call.arguments();
       for (int at = 0; at < arguments.size(); at++) {
         if (call.spec.isColumn(at)) {

@@ -8,12 +8,13 @@ import java.util.Map;
 /** What the engine's catalogue says of one function. */
 final class Entry implements Serializable {
   private static final long serialVersionUID = 1;
-  private static final int FIELDS = 8;
+  private static final int FIELDS = 9;
   private static Map<String, Entry> all;
 
   final String name;
   final boolean isGenerator;
   final boolean needsPlacement;
+  final boolean drawsFromStore;
   final String[] parameters;
 
   /** The JSON of the result's type when literals are left out. */
@@ -33,6 +34,7 @@ final class Entry implements Serializable {
     usage = fields[5];
     arguments = fields[6];
     examples = fields[7];
+    drawsFromStore = Boolean.parseBoolean(fields[8]);
   }
 
   /** By name. */

@@ -46,8 +46,8 @@ public final class PySpark implements FunctionCatalog {
     }
   }
 
-  public void registerAll(SparkSession session) {
-    Rowstamp.registerAll(session);
+  public void registerAll(SparkSession session, String placement) {
+    Rowstamp.registerAll(session, placement);
   }
 
   public Object pin(Object frame) {
@@ -92,14 +92,17 @@ public final class PySpark implements FunctionCatalog {
     return name;
   }
 
-  /** The namespace is Python's version of rowstamp, and then `columns` or `sql`. */
+  /**
+   * The namespace is Python's version of rowstamp, and then, to add every function to SQL, the
+   * setting that holds their placement.
+   */
   @Override
   public Identifier[] listFunctions(String[] namespace) {
     check(namespace[0]);
     SparkSession session = SparkSession.active();
     FOR_CONNECT.addTo(session.sessionState().functionRegistry(), "session");
-    if (namespace[1].equals("sql")) {
-      Rowstamp.registerAll(session);
+    if (namespace.length > 1) {
+      Rowstamp.registerAll(session, session.conf().get(namespace[1]));
     }
     return new Identifier[0];
   }

@@ -7,7 +7,6 @@ import org.apache.spark.Partition;
 import org.apache.spark.TaskContext;
 import org.apache.spark.rdd.DeterministicLevel;
 import org.apache.spark.rdd.RDD;
-import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.Literal$;
@@ -28,32 +27,18 @@ import scala.collection.immutable.Seq;
  * <p>When a shuffle's files are lost, Spark reruns their writers and only the unfinished readers.
  * With new IDs, rows then go to other readers, so some would arrive twice and some never. Once it
  * knows, Spark reruns all the readers, or fails the job where it cannot take their results back.
+ * The checksums with which Spark 4.1 can notice this by itself do not cover the shuffles of RDDs.
  */
 final class Reruns extends SparkStrategy {
-  private static final String CHECKSUMS = "spark.sql.shuffle.orderIndependentChecksum.";
-
   /** The node that this strategy has just wrapped, and now leaves to Spark's own. */
   private static final ThreadLocal<LogicalPlan> WRAPPED = new ThreadLocal<>();
-
-  static void guard(SparkSession session) {
-    if (Shim.isAtLeast(session, 4, 1)) {
-      // Spark notices by itself, from checksums of the shuffled rows. From 4.3 that is its default.
-      for (String name : new String[] {"enabled", "enableFullRetryOnMismatch"}) {
-        if (!session.conf().get(CHECKSUMS + name).equals("true")) {
-          session.conf().set(CHECKSUMS + name, "true");
-        }
-      }
-      return;
-    }
-    Sessions.plan(session, new Reruns(), true);
-  }
 
   @Override
   public Seq<SparkPlan> apply(LogicalPlan plan) {
     List<SparkPlan> planned = new ArrayList<>();
     if (WRAPPED.get() == plan) {
       WRAPPED.remove();
-    } else if (!(plan instanceof Command) && generates(plan)) {
+    } else if (!(plan instanceof Command) && (generates(plan) || isTopRows(plan))) {
       WRAPPED.set(plan);
       planned.add(new IndeterminateExec(Literal$.MODULE$.apply(true), planLater(plan)));
     }
@@ -67,6 +52,17 @@ final class Reruns extends SparkStrategy {
     }
     LogicalPlan below = isStep(plan) ? Shim.children(plan).get(0) : null;
     return isStep(below) && generates(below);
+  }
+
+  /** Spark also makes one operator of a limit, a projection and a sort. */
+  private static boolean isTopRows(LogicalPlan plan) {
+    LogicalPlan below = plan;
+    while (below.nodeName().matches("ReturnAnswer|GlobalLimit|LocalLimit|Offset")) {
+      below = Shim.children(below).get(0);
+    }
+    return below instanceof Project
+        && Shim.holds(below, Generator.class::isInstance)
+        && Shim.children(below).get(0).nodeName().equals("Sort");
   }
 
   private static boolean isStep(LogicalPlan plan) {

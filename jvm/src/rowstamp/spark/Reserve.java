@@ -26,7 +26,17 @@ final class Reserve implements Function<UnsafeRow, byte[]> {
       recentRows /= 2;
     }
     int rows = Math.max(1, recentRows / 8);
-    byte[] results = kernel.computeAll(NO_ROWS, 0, rows);
+    byte[] results;
+    try {
+      results = kernel.computeAll(NO_ROWS, 0, rows);
+    } catch (IllegalArgumentException | IllegalStateException refusal) {
+      if (rows == 1) {
+        throw refusal;
+      }
+      // A day's serials, for one, may still have room for the rows that are really to come.
+      recentRows = 0;
+      return apply(null);
+    }
     recentRows = Math.min(recentRows + rows, 8 * MOST_ROWS);
     madeAt = System.nanoTime();
     return results;

@@ -43,6 +43,11 @@ final class RowBlock {
     at += Results.HEADER + size;
   }
 
+  /** The row that was just read, as a block of its own. */
+  byte[] last(UnsafeRow row) {
+    return Arrays.copyOfRange(bytes, at - row.getSizeInBytes() - Results.HEADER, at);
+  }
+
   private void append(UnsafeRow row) {
     int size = row.getSizeInBytes();
     int needed = Math.addExact(end + Results.HEADER, size);

@@ -21,22 +21,27 @@ public final class Rowstamp {
   private Rowstamp() {}
 
   /** Adds every function to one session, for a program that does not use {@link Extensions}. */
-  public static synchronized void registerAll(SparkSession session) {
-    if (!areBuiltIn) {
-      addAll(session.sessionState().functionRegistry(), "session");
-    }
+  public static void registerAll(SparkSession session) {
+    registerAll(session, null);
+  }
+
+  /** The functions keep Python's placement themselves, as RESET would take it from a setting. */
+  static synchronized void registerAll(SparkSession session, String placement) {
+    addAll(
+        session.sessionState().functionRegistry(), areBuiltIn ? "builtin" : "session", placement);
   }
 
   /** Sessions copy Spark's own functions, and a stored view may use only those. */
   static synchronized void buildIn() {
-    addAll(FunctionRegistry$.MODULE$.builtin(), "builtin");
+    addAll(FunctionRegistry$.MODULE$.builtin(), "builtin", null);
     areBuiltIn = true;
   }
 
-  private static void addAll(FunctionRegistry registry, String namespace) {
+  private static void addAll(FunctionRegistry registry, String namespace, String placement) {
     for (Entry entry : Entry.all().values()) {
+      String adopted = entry.needsPlacement ? placement : null;
       DEFINITIONS
-          .computeIfAbsent(entry.name, name -> new Definition(entry))
+          .computeIfAbsent(entry.name + " " + adopted, key -> new Definition(entry, adopted))
           .addTo(registry, namespace);
     }
   }
@@ -47,13 +52,13 @@ public final class Rowstamp {
     private final ExpressionInfo info;
     private final Function1<Object, Expression> builder;
 
-    Definition(Entry entry) {
+    Definition(Entry entry, String adopted) {
       this(
           entry.name,
           entry.usage,
           entry.arguments.isEmpty() ? "" : "\n    Arguments:\n" + entry.arguments + "  ",
           "\n    Examples:\n" + entry.examples + "  ",
-          arguments -> SqlCalls.build(entry, arguments));
+          arguments -> SqlCalls.build(entry, adopted, arguments));
     }
 
     Definition(

@@ -13,9 +13,6 @@ import scala.Tuple2;
 
 /** What a call needs of the session that it is used in. */
 final class Sessions {
-  /** Where PySpark's register_all leaves the placement for the session's SQL. */
-  private static final String ADOPTED = "rowstamp.secret.sql";
-
   private static final Set<Object> HAVE_JAR = Collections.newSetFromMap(new WeakHashMap<>());
 
   /** The jar's path, if it was loaded into a running driver and executors may not have it. */
@@ -37,12 +34,13 @@ final class Sessions {
     }
     plan(active.get(), new Batching(), false);
     if (forGenerator) {
-      Reruns.guard(active.get());
+      plan(active.get(), new Reruns(), true);
     }
   }
 
   /** Adds a strategy to the session's planner, unless it has one of that class. */
-  static synchronized void plan(SparkSession session, SparkStrategy strategy, boolean first) {
+  private static synchronized void plan(
+      SparkSession session, SparkStrategy strategy, boolean first) {
     List<Object> strategies = Shim.list(Shim.call(session.experimental(), "extraStrategies"));
     if (strategies.stream().noneMatch(strategy.getClass()::isInstance)) {
       strategies.add(first ? 0 : strategies.size(), strategy);
@@ -63,8 +61,11 @@ final class Sessions {
     }
   }
 
-  /** The text of a call's placement, which says what node, run and store it has. */
-  static String place(SparkSession session, Entry entry) {
+  /**
+   * The text of a call's placement, which says what node, run and store it has. It starts from the
+   * adopted one, if Python gave one.
+   */
+  static String place(SparkSession session, Entry entry, String adopted) {
     // Not from SQLConf.get(), which inside a stored view lacks these settings.
     List<String> settings = new ArrayList<>();
     for (Tuple2<String, String> one : Shim.<Tuple2<String, String>>list(session.conf().getAll())) {
@@ -83,6 +84,6 @@ final class Sessions {
         "settings",
         Json.object(settings.toArray(new String[0])),
         "adopted",
-        Json.text(session.conf().get(ADOPTED, null)))[0];
+        Json.text(adopted))[0];
   }
 }

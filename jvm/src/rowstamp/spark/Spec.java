@@ -119,6 +119,8 @@ final class Spec implements Serializable {
     Spec that = (Spec) other;
     return entry.name.equals(that.entry.name)
         && arguments.equals(that.arguments)
+        && hasLiteralChildren == that.hasLiteralChildren
+        && isCounting == that.isCounting
         && options.equals(that.options)
         && Objects.equals(placement, that.placement);
   }

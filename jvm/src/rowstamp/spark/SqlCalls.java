@@ -20,7 +20,7 @@ import org.apache.spark.sql.catalyst.parser.CatalystSqlParser;
 final class SqlCalls {
   private SqlCalls() {}
 
-  static Call build(Entry entry, List<Expression> given) {
+  static Call build(Entry entry, String adopted, List<Expression> given) {
     List<Expression> arguments = inOrder(entry, given);
     String count = Integer.toString(arguments.size());
     String[] roles = Library.ask("roles", "function", Json.text(entry.name), "count", count);
@@ -34,18 +34,25 @@ final class SqlCalls {
       boolean isLiteral = roles[at].equals("literal") && isConstant(argument);
       marks.add(isLiteral ? valueOrLate(argument) : Spec.COLUMN);
     }
-    String placement = entry.needsPlacement ? Sessions.place(SparkSession.active(), entry) : null;
+    String placement =
+        entry.needsPlacement ? Sessions.place(SparkSession.active(), entry, adopted) : null;
     return Call.of(new Spec(entry, marks, true, Json.object(), placement), arguments);
   }
 
   /** Moves each `name => value` to its parameter's place, and fills the gaps with NULL. */
   private static List<Expression> inOrder(Entry entry, List<Expression> given) {
     List<Expression> arguments = new ArrayList<>();
+    boolean hasNamed = false;
     for (Expression argument : given) {
       if (!(argument instanceof NamedArgumentExpression)) {
+        if (hasNamed) {
+          throw new IllegalArgumentException(
+              entry.name + ": give named arguments after the others");
+        }
         arguments.add(argument);
         continue;
       }
+      hasNamed = true;
       NamedArgumentExpression named = (NamedArgumentExpression) argument;
       int at = Arrays.asList(entry.parameters).indexOf(named.key().toLowerCase(Locale.ROOT));
       while (arguments.size() <= at) {
