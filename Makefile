@@ -4,8 +4,10 @@ export MATURIN_NO_MISSING_BUILD_BACKEND_WARNING := 1
 BIN := $(CURDIR)/.venv/bin
 PIP := $(BIN)/pip install --quiet --disable-pip-version-check
 LOCK := .ci/requirements.txt
+SPARK_CORE := tests/python/test_spark.py tests/python/test_spark_jvm.py
 
 .PHONY: demo test test-rust test-python test-spark test-arm test-quality lint bench build generate lock
+.PHONY: spark-jvm spark-python spark-connect spark-3.5
 
 demo: build
 	$(BIN)/python notebooks/flights.py
@@ -19,14 +21,21 @@ test-rust:
 
 test-python: build .venv/test
 	.ci/install-servers
-	$(BIN)/pytest
+	$(BIN)/pytest -m 'not spark and not quality'
 
-SPARK_CORE := tests/python/test_spark.py tests/python/test_spark_jvm.py
-
+# Two at a time, as one JVM leaves most of a second core idle.
 test-spark: build .venv/test
-	$(BIN)/pytest -m 'spark and not quality' --route python
-	$(BIN)/pytest --connect $(SPARK_CORE)
-	$(BIN)/python tests/python/environments.py 3.5 -m pytest $(SPARK_CORE)
+	.ci/install-servers
+	$(MAKE) --jobs=2 spark-jvm spark-python spark-connect spark-3.5
+
+spark-jvm spark-python: spark-%:
+	$(BIN)/pytest -q -m 'spark and not quality' --route $*
+
+spark-connect:
+	$(BIN)/pytest -q --connect $(SPARK_CORE)
+
+spark-3.5:
+	$(BIN)/python tests/python/environments.py 3.5 -m pytest -q $(SPARK_CORE)
 
 # MD5's NEON tier and the rest of the engine, under qemu-user. It needs the Rust target, and
 # Debian's gcc-aarch64-linux-gnu, libc6-dev-arm64-cross and qemu-user.

@@ -1,7 +1,9 @@
 import os
 import sys
+from contextlib import nullcontext
 
 import engines
+import environments
 import pytest
 from support import NODE
 
@@ -39,9 +41,12 @@ def home(tmp_path, monkeypatch):
 
 @pytest.fixture(scope="session")
 def spark(own_home, tmp_path_factory, pytestconfig):
-    session = engines.local_spark(tmp_path_factory.mktemp("spark"), pytestconfig.option.connect)
-    yield session
-    session.stop()
+    connect = pytestconfig.option.connect
+    # A local Connect server always takes the same port.
+    with environments.alone("connect") if connect else nullcontext():
+        session = engines.local_spark(tmp_path_factory.mktemp("spark"), connect)
+        yield session
+        session.stop()
 
 
 @pytest.fixture

@@ -1,8 +1,10 @@
 """Other Python environments, for the other versions of Spark and for its table formats."""
 
+import fcntl
 import os
 import subprocess
 import sys
+from contextlib import contextmanager
 from pathlib import Path
 
 from support import ROOT
@@ -19,15 +21,25 @@ SPARKS = {
 }
 
 
+@contextmanager
+def alone(name):
+    """Waits for any other run of the tests that is using what has this name."""
+    CACHE.mkdir(parents=True, exist_ok=True)
+    with (CACHE / f"{name}.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
+
+
 def python_with(name, *requirements):
     """The interpreter of an environment with these packages, made once and kept in the cache."""
     folder = CACHE / "environments" / name
     python, record = folder / "bin" / "python", folder / "requirements.txt"
     wanted = "\n".join(requirements)
-    if not (python.exists() and record.exists() and record.read_text() == wanted):
-        subprocess.run([*UV, "venv", "--clear", "--python", sys.executable, folder], check=True)
-        subprocess.run([*UV, "pip", "install", "--python", python, *requirements], check=True)
-        record.write_text(wanted)
+    with alone(name):
+        if not (python.exists() and record.exists() and record.read_text() == wanted):
+            subprocess.run([*UV, "venv", "--clear", "--python", sys.executable, folder], check=True)
+            subprocess.run([*UV, "pip", "install", "--python", python, *requirements], check=True)
+            record.write_text(wanted)
     return python
 
 

@@ -7,6 +7,7 @@ import venv
 from pathlib import Path
 
 import cluster
+import environments
 import pytest
 import rowstamp
 from driving import CAPTURE, DRIVERS, drive, outcome, parts
@@ -55,7 +56,8 @@ def test_a_lost_executor_fails_a_pinned_frame_unless_it_is_reliable(applications
 
 
 def test_spark_connect_repeats_no_id_and_pins_frames(tmp_path):
-    found = drive("connect.py", tmp_path)
+    with environments.alone("connect"):
+        found = drive("connect.py", tmp_path)
     ids = [id for plan in PLANS for id in found["plans"][plan]] + found["second"]
     assert len(ids) == len(set(ids)) == 200 * len(PLANS) + 200
     assert (parts(ids, "node"), parts(ids, "run")) == ({NODE}, {0, 1})

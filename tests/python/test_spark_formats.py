@@ -1,5 +1,6 @@
 """Delta and Iceberg, each on Spark 3.5 and on the newest Spark that it supports."""
 
+import environments
 import pytest
 import reference
 from driving import drive
@@ -23,7 +24,9 @@ ON_THE_JVM = pytest.mark.only("jvm")
 def found(request, tmp_path_factory):
     version, *arguments = SET_UPS[request.param]
     folder = tmp_path_factory.mktemp("lake")
-    return drive("formats.py", folder, *arguments, version=version) | {"format": arguments[0]}
+    # Spark fetches the format's jars into one cache.
+    with environments.alone(f"jars-{version}"):
+        return drive("formats.py", folder, *arguments, version=version) | {"format": arguments[0]}
 
 
 def assert_grows(found, **sizes):
