@@ -25,7 +25,8 @@ BARS = [
     ("Spark: stamp(df) / uuid, both pinned", "`stamp(df)` | `uuid()`, pinned"),
     ("the same, as base64", '`stamp(df, form="base64")`'),
     ("Spark: unique_id column / uuid", "`unique_id()` | `uuid()`"),
-    ("Spark: hash_key column / md5", "`hash_key` of two strings | `md5"),
+    ("Spark: hash_key column / md5", "`hash_key` of two short strings | `md5"),
+    ("Spark: hash_diff column / md5", "`hash_diff` of 30 mixed columns | `md5(concat_ws(…))` |"),
     ("DuckDB: hash_key / md5", "`hash_key` in DuckDB"),
     ("DuckDB: unique_id / uuid", "`unique_id()` in DuckDB"),
 ]
