@@ -29,7 +29,7 @@ test-spark: build .venv/test
 	$(MAKE) --jobs=2 spark-jvm spark-python spark-connect spark-3.5
 
 spark-jvm spark-python: spark-%:
-	$(BIN)/pytest -q -m 'spark and not quality' --route $*
+	$(BIN)/pytest -q -m 'spark and not quality' --route=$*
 
 spark-connect:
 	$(BIN)/pytest -q --connect $(SPARK_CORE)
