@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import pyarrow as pa
+from pyspark.errors import UnsupportedOperationException
 from pyspark.sql import Column, SparkSession
 from pyspark.sql import functions as F
 from pyspark.sql.pandas.functions import arrow_udf
@@ -98,9 +99,7 @@ def _wrap(session: SparkSession, function: _native.Function) -> bool:
     params = [param for param in function.params if param.scope is None]
     try:
         create(params)
-    except Exception as error:
-        if "parseRoutineParam" not in str(error):
-            raise
+    except UnsupportedOperationException:
         if not any(param.required for param in params):
             create([])
         return False
