@@ -16,14 +16,13 @@ class Bundled(str, Enum):
 
 def path(
     file: Annotated[
-        Bundled, typer.Argument(case_sensitive=False, help="jar is the jar for Spark.")
+        Bundled, typer.Argument(case_sensitive=False, help="jar: the file for Spark's --jars.")
     ],
 ) -> None:
     """Print the path of a file that comes with rowstamp.
 
     \b
     Example:
-      spark-sql --jars "$(rowstamp path jar)" \\
-        --conf spark.sql.extensions=rowstamp.spark.Extensions
+      rowstamp path jar
     """
     typer.echo({Bundled.jar: _bundled.jar}[file]())
