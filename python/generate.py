@@ -27,6 +27,8 @@ else:
     _native = importlib.util.module_from_spec(_spec)
     _spec.loader.exec_module(_native)
 
+FUNCTIONS = [function for _, family in _native.catalogue() for function in family]
+
 
 def declaration(param: _native.Param) -> str:
     if param.kind in ("text", "int"):
@@ -82,8 +84,7 @@ def wrapper(function: _native.Function, engine: str) -> str:
 
 
 def module(engine: str) -> str:
-    functions = [function for _, family in _native.catalogue() for function in family]
-    has_names = any(param.kind == "named_columns" for one in functions for param in one.params)
+    has_names = any(param.kind == "named_columns" for one in FUNCTIONS for param in one.params)
     naming = "from rowstamp._catalogue import named\n"
     source = "\n".join(
         [
@@ -92,8 +93,8 @@ def module(engine: str) -> str:
             f"from collections.abc import Collection{', Mapping' * has_names}",
             "from uuid import UUID\n",
             f"{naming * has_names}from rowstamp.{engine}._call import ColumnLike, Result, call\n",
-            f"__all__ = {sorted(function.name for function in functions)}\n",
-            *(wrapper(function, engine) for function in functions),
+            f"__all__ = {sorted(function.name for function in FUNCTIONS)}\n",
+            *(wrapper(function, engine) for function in FUNCTIONS),
         ]
     )
     return piped([sys.executable, "-m", "ruff", "format", "--stdin-filename", __file__], source)
@@ -125,7 +126,6 @@ def java_overloads(function: _native.Function) -> Iterator[str]:
 
 
 def java() -> str:
-    functions = [function for _, family in _native.catalogue() for function in family]
     source = "\n".join(
         [
             f"// {NOTICE}",
@@ -135,7 +135,7 @@ def java() -> str:
             "/** Column functions for Scala and Java. The session needs {@link Extensions}, or",
             "{@link Rowstamp#registerAll}. */",
             "public final class functions { private functions() {}",
-            *(overload for function in functions for overload in java_overloads(function)),
+            *(overload for function in FUNCTIONS for overload in java_overloads(function)),
             "}",
         ]
     )

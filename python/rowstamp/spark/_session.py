@@ -13,11 +13,10 @@ def is_connect(session: SparkSession) -> bool:
 
 def driver_of(session: SparkSession) -> _native.Driver:
     """This process as the session's driver, under the session's `spark.rowstamp.*` settings."""
-    if hasattr(session.conf, "getAll"):
-        settings = dict(session.conf.getAll)
-    else:
+    settings = getattr(session.conf, "getAll", None)
+    if settings is None:
         # PySpark 3.5 can list its settings only in SQL, which hides the secret values.
         keys = (row.key for row in session.sql("SET").collect() if "rowstamp" in row.key.lower())
         settings = {key: str(session.conf.get(key)) for key in keys}
     master = None if is_connect(session) else session.sparkContext.master
-    return _native.Driver(str(session.conf.get("spark.app.id")), master, settings)
+    return _native.Driver(str(session.conf.get("spark.app.id")), master, dict(settings))
