@@ -55,7 +55,7 @@ struct Job {
     /// The session's time zone.
     zone: String,
     task: Option<Task>,
-    layout: Option<Layout>,
+    layout: Layout,
 }
 
 #[derive(Deserialize)]
@@ -116,7 +116,7 @@ pub fn answer(question: &str) -> Result<Vec<String>> {
 pub fn open(job: &str) -> Result<Runner> {
     let job: Job = parsed(job)?;
     let (kernels, columns) = job.bind()?;
-    Ok(Runner::new(kernels, &columns, job.layout.unwrap_or_default()))
+    Ok(Runner::new(kernels, &columns, job.layout))
 }
 
 fn entry(function: &Function) -> Result<[String; 9]> {

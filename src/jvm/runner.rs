@@ -14,7 +14,7 @@ use crate::Result;
 use crate::function::{Cell, Kernel, Scratch};
 
 /// Where the columns lie in the rows of a batch. A single row has just the columns, in order.
-#[derive(Default, Deserialize)]
+#[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Layout {
     fields: usize,
