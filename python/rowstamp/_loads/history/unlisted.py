@@ -18,7 +18,7 @@ from rowstamp._loads.history.stored import Survey
 from rowstamp._loads.intervals import LASTS, VALID_FROM, VALID_TO
 from rowstamp.errors import DataError
 
-ZEROS = pa.scalar(bytes(16))
+ZEROS = bytes(16)
 # The time from which a changed row says something new, if it does.
 SINCE = when(
     col("is_new"),
@@ -34,7 +34,8 @@ def apart(layout: Layout, stored: Table, found: Survey) -> tuple[Table, Table | 
         found.has_seen_empty_rows and layout.takes_a_note and stored.frame.is_typed("stored_diff")
     ):
         return rest, None
-    empty = stored.where(~LASTS).add(zeros=when(False, col("stored_diff"))).fill("zeros", ZEROS)
+    empty = stored.where(~LASTS).add(zeros=when(False, col("stored_diff")))
+    empty = empty.fill("zeros", pa.scalar(ZEROS))
     note = empty.where(col("stored_diff").equals(col("zeros"))).without("zeros", "stored_diff")
     note = layout.load.pin(note)
     if not note.totals(rows=("count", "key"))["rows"]:
@@ -112,4 +113,4 @@ def record(
             )
         made = layout.hashed(both.where(LAST_SEEN < AT))
     made = made.add(last_seen=AT, diff=when(False, DIFF)).without("at", "sightings")
-    return layout.load.pin(rows.union(made.fill("diff", ZEROS)))
+    return layout.load.pin(rows.union(made.fill("diff", pa.scalar(ZEROS))))
