@@ -36,7 +36,8 @@ class Engine:
     # Takes a function's name, arguments and options, and gives the engine's expression for them.
     call: Callable[..., Any]
     frame: Callable[[Any], Frame]
-    steps: type[Table]
+    # A function, so that an adapter may import them only for a load.
+    steps: Callable[[], type[Table]]
     # Takes the caller's name, a frame, and what names a stored table for such a frame.
     target: Callable[[str, Frame, Any], Target]
     # How the functions reach the engine, in words, for `rowstamp doctor`.
@@ -84,7 +85,7 @@ def frame_of(data: Any) -> Frame:
 
 
 def steps_of(frame: Frame) -> type[Table]:
-    return engine_named(frame.engine).steps
+    return engine_named(frame.engine).steps()
 
 
 def target_of(caller: str, frame: Frame, table: Any) -> Target:

@@ -8,11 +8,12 @@ from typing import Any
 import pyarrow as pa
 
 from rowstamp._engine.engines import Engine, Pairs
+from rowstamp._engine.frame import Frame
+from rowstamp._engine.steps import Table
+from rowstamp._engine.target import Target
 from rowstamp.arrow import _inputs as inputs
 from rowstamp.arrow._call import call
-from rowstamp.arrow._commit import target
 from rowstamp.arrow._frame import frame_of
-from rowstamp.arrow._steps import ArrowTable
 
 
 def _columns(data: Any, choose: Callable[[list[str]], list[str]]) -> Pairs:
@@ -32,6 +33,17 @@ def _columns(data: Any, choose: Callable[[list[str]], list[str]]) -> Pairs:
     return [(names[at], column(at)) for at in kept]
 
 
-ENGINE = Engine(
-    "arrow", call, frame_of, ArrowTable, target, columns=_columns, audits=inputs.is_pandas
-)
+# These two need pyarrow.compute, which takes longer to import than all of rowstamp.
+def _steps() -> type[Table]:
+    from rowstamp.arrow._steps import ArrowTable
+
+    return ArrowTable
+
+
+def _target(caller: str, frame: Frame, table: Any) -> Target:
+    from rowstamp.arrow._commit import target
+
+    return target(caller, frame, table)
+
+
+ENGINE = Engine("arrow", call, frame_of, _steps, _target, columns=_columns, audits=inputs.is_pandas)

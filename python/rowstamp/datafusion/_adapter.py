@@ -17,5 +17,11 @@ def _route() -> str:
 
 
 ENGINE = Engine(
-    "datafusion", call, DataFusionFrame, DataFusionTable, target, _route, audits=lambda _: False
+    "datafusion",
+    call,
+    DataFusionFrame,
+    lambda: DataFusionTable,
+    target,
+    _route,
+    audits=lambda _: False,
 )

@@ -47,7 +47,7 @@ ENGINE = Engine(
     "duckdb",
     call,
     DuckDBFrame,
-    DuckDBTable,
+    lambda: DuckDBTable,
     DuckDBTarget,
     _route,
     # DuckDB 1.2 has no expression for all of a relation's columns.

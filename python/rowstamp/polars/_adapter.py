@@ -28,4 +28,6 @@ def _struct(selectors: Sequence[pl.Expr], left_out: Sequence[str], more: Pairs) 
     return pl.struct(*chosen, *(as_column(column).alias(name) for name, column in more))
 
 
-ENGINE = Engine("polars", call, PolarsFrame, PolarsTable, target, _route, _struct, is_selector)
+ENGINE = Engine(
+    "polars", call, PolarsFrame, lambda: PolarsTable, target, _route, _struct, is_selector
+)

@@ -47,4 +47,4 @@ def _struct(_: Sequence[object], left_out: Sequence[str], more: Pairs) -> Column
     return row
 
 
-ENGINE = Engine("spark", call, SparkFrame, SparkTable, SparkTarget, _route, _struct)
+ENGINE = Engine("spark", call, SparkFrame, lambda: SparkTable, SparkTarget, _route, _struct)

@@ -50,10 +50,10 @@ def test_one_engines_module_imports_no_other_engine(module):
     assert loaded == {{"spark": "pyspark"}.get(module, module)} - {"arrow"}
 
 
-def test_an_import_and_a_first_id_do_not_wait_for_pandas():
-    """pyarrow imports it as soon as it converts a Python value."""
-    script = "import sys, rowstamp.cli; rowstamp.unique_id(1); print(*sys.modules)"
-    assert set(python(script).split()) & {"pandas", "pyarrow"} == {"pyarrow"}
+def test_an_import_and_a_first_id_load_no_slow_module():
+    """pyarrow imports pandas as soon as it converts a Python value."""
+    script = "import sys, rowstamp; rowstamp.unique_id(1); print(*sys.modules)"
+    assert set(python(script).split()) & {"pandas", "pyarrow", "pyarrow.compute"} == {"pyarrow"}
 
 
 @pytest.mark.parametrize(
