@@ -1,6 +1,8 @@
 PYTHON ?= python3
 # The backend in pyproject.toml builds the jar and then calls maturin, as `build` does here.
 export MATURIN_NO_MISSING_BUILD_BACKEND_WARNING := 1
+# Many container images set this. Each of the tests' many processes would then compile its imports.
+unexport PYTHONDONTWRITEBYTECODE
 BIN := $(CURDIR)/.venv/bin
 PIP := $(BIN)/pip install --quiet --disable-pip-version-check
 LOCK := .ci/requirements.txt
@@ -9,10 +11,15 @@ ON_SPARK := $(BIN)/python tests/python/helpers/environments.py
 SHORT := tests/python/spark/test_spark_short.py
 SPARK_CORE := $(SHORT) $(addprefix tests/python/spark/test_spark,.py _jvm.py _paths.py _shapes.py)
 HALF := $(addprefix tests/python/,cli tools duckdb optimizer sequence)
+SLOW_HALF := $(addprefix tests/python/,dbt versions)
+SPARK_APPS := $(addprefix tests/python/spark/test_spark_,cluster.py formats.py commit.py)
+WITH_DATAFUSION := --locked -p rowstamp -p rowstamp-datafusion
+WITH_DATAFUSION += --features slt,bench,zookeeper,conformance
 
 # Each is a target of its own. Several run at once, so the longest come first.
 QUICK := test-half test-other-half test-rust short-jvm short-python
-SLOW := spark-jvm test-slow test-rust-all spark-python spark-connect spark-3.5 spark-4.0
+SLOW := spark-apps spark-jvm test-rust-all slow-other-half slow-half spark-python
+SLOW += spark-connect spark-3.5 spark-4.0
 
 .PHONY: demo test test-all test-arm test-quality lint bench build generate lock site wheel
 .PHONY: $(QUICK) $(SLOW)
@@ -23,15 +30,19 @@ demo: build
 test: build .venv/test
 	$(MAKE) --jobs=2 --keep-going $(QUICK)
 
-# These often wait for a server or a JVM, so a third job keeps two cores busy.
+# These often wait for a server or a JVM, so it takes four jobs to keep two cores busy.
 test-all: test
-	$(MAKE) --jobs=3 --keep-going $(SLOW)
+	$(MAKE) --jobs=4 --keep-going $(SLOW)
 
 test-rust:
 	cargo test --locked
 
+# Clippy is the compiler here, so the code that needs DataFusion is linted with no second build of it.
+test-rust-all: export RUSTC_WORKSPACE_WRAPPER := clippy-driver
+test-rust-all: export CLIPPY_ARGS := --deny=warnings
 test-rust-all:
-	cargo test --locked -p rowstamp -p rowstamp-datafusion --features slt,zookeeper,conformance
+	cargo build $(WITH_DATAFUSION) --all-targets
+	cargo test $(WITH_DATAFUSION)
 
 test-half:
 	$(PYTEST) -m 'not (spark or slow or quality)' $(HALF)
@@ -39,14 +50,23 @@ test-half:
 test-other-half:
 	$(PYTEST) -m 'not (spark or slow or quality)' $(addprefix --ignore=,$(HALF))
 
-test-slow:
-	$(PYTEST) -m 'slow and not (spark or quality)'
+slow-half:
+	$(PYTEST) -m 'slow and not (spark or quality)' $(SLOW_HALF)
+
+slow-other-half:
+	$(PYTEST) -m 'slow and not (spark or quality)' $(addprefix --ignore=,$(SLOW_HALF))
 
 short-jvm short-python: short-%:
 	$(PYTEST) --route=$* $(SHORT)
 
-spark-jvm spark-python: spark-%:
-	$(PYTEST) --route=$* -m 'spark and not quality' --ignore=$(SHORT)
+spark-apps:
+	$(PYTEST) $(SPARK_APPS)
+
+spark-jvm:
+	$(PYTEST) -m 'spark and not quality' $(addprefix --ignore=,$(SHORT) $(SPARK_APPS))
+
+spark-python:
+	$(PYTEST) --route=python -m 'spark and not quality' --ignore=$(SHORT)
 
 spark-connect:
 	$(PYTEST) --connect $(SPARK_CORE)
@@ -63,22 +83,24 @@ spark-4.0:
 test-arm:
 	CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER=aarch64-linux-gnu-gcc \
 	CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUNNER='qemu-aarch64 -L /usr/aarch64-linux-gnu' \
-	cargo test --locked --target aarch64-unknown-linux-gnu --lib -- digest:: hash_key:: codec::
+	cargo test --locked --target aarch64-unknown-linux-gnu --lib \
+		--config profile.dev.package.rowstamp.opt-level=1 -- digest:: hash_key:: codec::
 
 # Compares with Quality's own jar, from Maven Central, on Spark 4.0.
 test-quality: build .venv/test
 	tests/quality/setup.sh
 	$(BIN)/pytest -m quality
 
+# With CI set, `build` takes javac's warnings as errors.
+lint: export CI := true
 lint: build .venv/test
 	cargo fmt --all --check
 	cargo fmt --check --manifest-path tests/fuzz/Cargo.toml
-	PYO3_PYTHON=$(BIN)/python cargo clippy --locked --workspace --all-targets --all-features -- -D warnings
+	PYO3_PYTHON=$(BIN)/python cargo clippy --locked --workspace --all-targets -- -D warnings
 	$(BIN)/ruff format --check .
 	$(BIN)/ruff check .
 	$(BIN)/mypy
 	jvm/format --dry-run --set-exit-if-changed $$(find jvm tests -name "*.java")
-	CI=true $(BIN)/python tools/build_jar.py
 
 site: .venv/test
 	$(BIN)/mkdocs build

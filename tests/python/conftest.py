@@ -9,6 +9,11 @@ from support import NODE
 
 pytest_plugins = ["servers", "frame_kinds", "tiers"]
 
+# A test's JVM does not live long enough to gain from the optimising compiler, or from freeing code.
+# The quick compiler's default room is too small for Spark, which would be compiled over and over.
+SHORT_LIVED_JVM = ["TieredStopAtLevel=1", "ReservedCodeCacheSize=512m", "-MethodFlushing"]
+SHORT_LIVED_JVM += ["+UseSerialGC", "MetaspaceSize=1g", "InitialRAMPercentage=4"]
+
 
 @pytest.fixture(scope="session")
 def route(pytestconfig):
@@ -25,9 +30,7 @@ def own_home(tmp_path_factory, route):
     os.environ["ROWSTAMP_SPARK"] = route
     os.environ["PYSPARK_PYTHON"] = sys.executable
     os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
-    # A test's JVM does not live long enough to gain from the optimising compiler.
-    for name in ("SPARK_LAUNCHER_OPTS", "SPARK_SUBMIT_OPTS"):
-        os.environ[name] = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
+    os.environ["JAVA_TOOL_OPTIONS"] = " ".join(f"-XX:{one}" for one in SHORT_LIVED_JVM)
 
 
 @pytest.fixture

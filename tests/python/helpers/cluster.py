@@ -88,7 +88,7 @@ def standalone(folder):
         host.settings |= {
             "SPARK_HOME": str(spark_home),
             "SPARK_DAEMON_MEMORY": "256m",
-            "SPARK_DAEMON_JAVA_OPTS": "-XX:TieredStopAtLevel=1 -Dspark.master.rest.enabled=false",
+            "SPARK_DAEMON_JAVA_OPTS": "-Dspark.master.rest.enabled=false",
         }
         log = folder / f"{name}.log"
         command = [

@@ -20,7 +20,6 @@ QUICK_SPARK = {
     "spark.ui.showConsoleProgress": "false",
     "spark.sql.shuffle.partitions": "1",
     "spark.databricks.delta.snapshotPartitions": "1",
-    "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1",
 }
 LEFT_BY_DBT = (ROOT / "dbt" / "example" / ".gitignore").read_text().replace("/", "").split()
 

@@ -204,7 +204,6 @@ def local_spark(folder, connect=False):
         "spark.sql.shuffle.partitions": "2",
         "spark.sql.session.timeZone": "UTC",
         "spark.sql.warehouse.dir": os.fspath(folder / "warehouse"),
-        "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1",
         # Spark would otherwise interpret what it cannot compile, and only log that.
         "spark.sql.codegen.fallback": "false",
     }

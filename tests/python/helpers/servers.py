@@ -251,7 +251,7 @@ class ZooKeeper(Server):
     def java(self, main):
         jars = [installed("usr/share/java/zookeeper.jar"), *Path("/usr/share/java").glob("netty-*")]
         jars.append(installed("usr/share/java/commons-cli.jar"))
-        java = ["java", "-Xmx256m", "-XX:TieredStopAtLevel=1", "-cp", ":".join(map(str, jars))]
+        java = ["java", "-Xmx256m", "-cp", ":".join(map(str, jars))]
         return [*java, f"org.apache.zookeeper.{main}"]
 
     def command(self):
@@ -372,8 +372,8 @@ class Trino(Server):
         (self.folder / "config").write_text("".join(lines))
 
     def command(self):
-        java = [CACHE / "trino/bin/java", "-Xmx2g", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"]
-        java += ["-Duser.timezone=UTC", "-Dconfig=config", "-cp", f"{self.home}/lib/*"]
+        java = [CACHE / "trino/bin/java", "-Xmx2g", "-Duser.timezone=UTC"]
+        java += ["-Dconfig=config", "-cp", f"{self.home}/lib/*"]
         return [*java, "io.trino.server.TrinoServer"]
 
     def is_ready(self):

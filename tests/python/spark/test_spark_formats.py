@@ -1,5 +1,6 @@
 """Delta and Iceberg, each on Spark 3.5 and on the newest Spark that it supports, and Comet."""
 
+import functools
 import json
 
 import environments
@@ -20,16 +21,24 @@ SET_UPS = {
 ON_THE_JVM = pytest.mark.only("jvm")
 
 
+@pytest.fixture(scope="module")
+def run(tmp_path_factory):
+    @functools.cache
+    def once(name):
+        version, kind, *arguments = SET_UPS[name]
+        folder = tmp_path_factory.mktemp("lake")
+        # Spark fetches the format's jars into one cache.
+        with environments.alone(f"jars-{version}"):
+            return drive("formats.py", folder, kind, *arguments, version=version) | {"format": kind}
+
+    return once
+
+
 @pytest.fixture(
-    scope="module",
-    params=[pytest.param(name, marks=[ON_THE_JVM] * (name != "iceberg 4.1")) for name in SET_UPS],
+    params=[pytest.param(name, marks=[ON_THE_JVM] * (name != "iceberg 4.1")) for name in SET_UPS]
 )
-def found(request, tmp_path_factory):
-    version, *arguments = SET_UPS[request.param]
-    folder = tmp_path_factory.mktemp("lake")
-    # Spark fetches the format's jars into one cache.
-    with environments.alone(f"jars-{version}"):
-        return drive("formats.py", folder, *arguments, version=version) | {"format": arguments[0]}
+def found(request, run):
+    return run(request.param)
 
 
 def assert_grows(found, **sizes):
@@ -84,6 +93,7 @@ def test_keys_insert_delete_and_match_rows(found):
 
 
 @ON_THE_JVM
+@pytest.mark.parametrize("found", ["delta 3.5", "iceberg 3.5"], indirect=True)
 def test_three_days_and_a_rerun_give_each_version_one_key(found):
     days.check(found["days"]["upserted"], found["days"]["history"])
     assert (sorted(found["days"]["hub"], key=str), found["days"]["ok"]) == (

@@ -49,7 +49,6 @@ def launch(request, tmp_path):
     def run(program, *arguments):
         command = [home / "bin" / program, "--master", "local[2]"]
         command += ["--jars", cli("path", "jar").stdout.strip()]
-        command += ["--driver-java-options", "-XX:TieredStopAtLevel=1"]
         for setting in ("sql.extensions=rowstamp.spark.Extensions", "ui.enabled=false"):
             command += ["--conf", f"spark.{setting}"]
         return start([*command, *arguments], tmp_path, SPARK_HOME=str(home))

@@ -86,14 +86,11 @@ def test_a_cluster_draws_from_a_server_and_refuses_the_embedded_store(redis, tmp
         import rowstamp, rowstamp.spark as rs
         from pyspark.sql import SparkSession
 
-        quick = "-XX:TieredStopAtLevel=1"
         settings = {
             "spark.eventLog.enabled": "true",
             "spark.eventLog.compress": "false",
             "spark.eventLog.dir": sys.argv[2],
             "spark.rowstamp.store.secret": sys.argv[1],
-            "spark.driver.extraJavaOptions": quick,
-            "spark.executor.extraJavaOptions": quick,
         }
         builder = SparkSession.builder.master("local-cluster[2,1,1024]").config(map=settings)
         spark, store, found = builder.getOrCreate(), sys.argv[1], {}

@@ -67,7 +67,9 @@ if os.environ["ROWSTAMP_SPARK"] == "python":
     finish(**found)
     sys.exit()
 
-found["days"] = days.load(spark, kind)
+# On the later Sparks, test_spark_commit.py merges a history.
+if spark.version.startswith("3."):
+    found["days"] = days.load(spark, kind)
 source(20).createOrReplaceTempView("s")
 case("in the clause", MERGE.format("id_base64(unique_id())"), "TABLE orders")
 case("in the clause with uuid", MERGE.format("uuid()"))

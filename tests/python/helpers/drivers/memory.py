@@ -10,7 +10,7 @@ from rowstamp import _bundled as bundled
 from rowstamp import spark as rs
 
 # With the heap all there from the start, only native memory can make the process grow.
-JVM = "-Xms1g -XX:+AlwaysPreTouch -XX:TieredStopAtLevel=1"
+JVM = "-Xms1g -XX:+AlwaysPreTouch"
 spark = session(
     "local[2]", **{"spark.jars": str(bundled.jar()), "spark.driver.extraJavaOptions": JVM}
 )
