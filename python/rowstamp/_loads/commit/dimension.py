@@ -52,6 +52,7 @@ def load(
         name: The key's column.
     """
     options = Options(
+        caller="keys.load",
         by=by,
         at=() if at is None else at,
         name=name,
@@ -68,7 +69,7 @@ def load(
     if at is not None:
         attempt = functools.partial(versions.attempt, options, Keys())
         return attempts.run("keys.load", table, data, attempt)
-    plain = Options(by, (), name)
+    plain = Options(options.caller, by, (), name)
     for one in dataclasses.fields(Options):
         if getattr(options, one.name) != getattr(plain, one.name):
             raise ArgumentError(f"keys.load: {one.name} is for a table with history; give at too")

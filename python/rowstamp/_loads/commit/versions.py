@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import dataclasses
-import datetime as dt
 from typing import Any
 
 import pyarrow as pa
@@ -17,7 +16,9 @@ from rowstamp._loads.commit.report import Report
 from rowstamp._loads.commit.reserving import Keys
 from rowstamp._loads.history.changes import changes
 from rowstamp._loads.history.layout import Layout
-from rowstamp._loads.history.options import LISTS, OURS, Options, stored_names
+from rowstamp._loads.history.lists import list_type
+from rowstamp._loads.history.options import LISTS, OURS, Options
+from rowstamp._loads.history.unlisted import ZEROS
 from rowstamp._loads.intervals import LASTS, VALID_FROM, VALID_TO
 from rowstamp._loads.load import Load
 
@@ -28,9 +29,9 @@ STARTS, MOVES = IS_NEW & LASTS, IS_STORED & VALID_TO.differs(WAS_TO)
 
 
 def attempt(options: Options, keys: Keys, target: Target, load: Load) -> Report:
-    names = stored_names(load.caller, options.name, options.columns)
+    names = options.names
     key = stored_name(target, names["key"]) or names["key"]
-    layout = Layout(load, _existing(target, load, options, names, keys), options)
+    layout = Layout(load, _existing(target, load, options, keys), options)
     batch, stored = layout.open()
     keys.begin(target, key, stored)
     rows = changes(layout, batch, stored, keys)
@@ -44,10 +45,9 @@ def attempt(options: Options, keys: Keys, target: Target, load: Load) -> Report:
     return report
 
 
-def _existing(
-    target: Target, load: Load, options: Options, names: dict[str, str], keys: Keys
-) -> Any:
+def _existing(target: Target, load: Load, options: Options, keys: Keys) -> Any:
     """The stored rows that the batch may meet, with all of our columns. None is a first load."""
+    names = options.names
     by, current = load.find_all(options.by, "by"), [options.current] if options.current else []
     if is_unstarted(target, by, [*by, *(names[one] for one in OURS[:3]), *current]):
         return None
@@ -55,18 +55,15 @@ def _existing(
     found = {ours: stored_name(target, name) for ours, name in names.items()}
     found |= {ours: load.find(names[ours], target.label, target.columns) for ours in OURS[:3]}
     # The rows that record the extracts, as a list or as a note, and those that lack their flag.
-    marks = {found["extracts"]: None, found["diff"]: pa.scalar(bytes(16))}
+    marks = {found["extracts"]: None, found["diff"]: pa.scalar(ZEROS)}
     marks |= {stored_name(target, one): pa.scalar(None, pa.bool_()) for one in current}
     needed = keys.needed(by, str(found["key"]))
     needed = dataclasses.replace(needed, marked={a: b for a, b in marks.items() if a})
-    is_constant = isinstance(options.at, dt.date | int)
-    ties = [] if is_constant else load.find_times(options.at, "at")[1:]  # type: ignore[arg-type]
     time = target.columns.kind(str(found["valid_from"]))
-    fields = {f"tie{at}": load.frame.kind(one) for at, one in enumerate(ties, 1)}
-    listed = pa.list_(pa.struct({"seen_at": time, "state": pa.int64(), **fields}))
     added = {"last_seen": time, "diff": pa.binary()}
-    if options.last_seen or options.complete or options.deleted or ties:
-        added |= dict.fromkeys(LISTS, listed)
+    if options.needs_lists(load):
+        ties = [load.frame.kind(one) for one in options.times(load)[1:]]
+        added |= dict.fromkeys(LISTS, list_type(time, ties))
     lacking = {
         names[ours]: kind
         for ours, kind in added.items()

@@ -24,7 +24,7 @@ EXTRACT, BATCH, IMPLIED, BOUNDS, LISTED = range(5)
 AT, KIND, ORIGIN, DIFF, KEY, LAST_SEEN = map(
     col, ["at", "kind", "origin", "diff", "key", "last_seen"]
 )
-IS_LIVE = col("live")
+IS_LIVE, IS_SEEN = col("live"), KIND <= FORGETS
 # Whether a stored row was last seen before all of the batch's rows, which cannot undo that.
 KEEPS_LAST_SEEN = (col("first") > LAST_SEEN) & (LAST_SEEN < VALID_TO).otherwise(True)
 WHO, SOURCE = ["who"], ["number", "key"]
@@ -84,9 +84,8 @@ def of_stored(layout: Layout, rows: Table, batch: Table) -> Table:
         return bounds
     listed = rows.select(*kept, "diff", "valid_from", "live", "sightings")
     listed = layout.entries(listed, "sightings", batch.frame)
-    is_seen = KIND <= FORGETS
     listed = listed.add(
-        diff=when(is_seen, DIFF), anchor=is_seen & IS_LIVE & AT.equals(VALID_FROM), origin=LISTED
+        diff=when(IS_SEEN, DIFF), anchor=IS_SEEN & IS_LIVE & AT.equals(VALID_FROM), origin=LISTED
     )
     listed = listed.add(borrowed=~AT.equals(VALID_FROM)).without("valid_from", "live")
     if not layout.ties:

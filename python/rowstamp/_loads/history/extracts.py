@@ -84,9 +84,9 @@ def recorded(layout: Layout, stored: Table, batch: Table) -> Table:
 def implied(layout: Layout, times: Table, events: Table, rows: Table) -> Table | None:
     """What the extracts said of a late row's key: one at the row's own time, and the next after it.
     The later ones agree with the stored history, and cannot change it."""
-    load, by, ties = layout.load, WHO, layout.ties
+    load, ties = layout.load, layout.ties
     newest = times.group([], newest=("max", "at"))
-    late = events.select(*by, "at", "number").join(newest, [], "inner")
+    late = events.select(*WHO, "at", "number").join(newest, [], "inner")
     late = load.pin(late.where(col("newest") >= AT))
     if not late.totals(rows=("count", "at"))["rows"]:
         return None
@@ -108,12 +108,12 @@ def implied(layout: Layout, times: Table, events: Table, rows: Table) -> Table |
             "at", near=col("second")
         )
     )
-    wanted = late.join(near, ["at"], "inner").select(*by, "number", at=col("near"))
-    wanted = wanted.group([*by, "at"], number=("min", "number"))
+    wanted = late.join(near, ["at"], "inner").select(*WHO, "number", at=col("near"))
+    wanted = wanted.group([*WHO, "at"], number=("min", "number"))
     values = [one for one in ["key", "diff", "over"] if one in rows.names]
-    versions = rows.where(IS_LIVE).select(*by, "valid_from", "valid_to", *values)
+    versions = rows.where(IS_LIVE).select(*WHO, "valid_from", "valid_to", *values)
     versions = load.numbered(versions, "version")
-    found = holding(wanted, versions, by, "at").select(*by, "at", "number", "version")
+    found = holding(wanted, versions, WHO, "at").select(*WHO, "at", "number", "version")
     found = found.join(versions.select("version", *values), ["version"], "left").without("version")
     found = found.join(times.without("every"), ["at"], "inner") if ties else found
     # A deletion has no version, so the late row stands for it.

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import datetime as dt
 from typing import Any
 
 import pyarrow as pa
@@ -20,7 +19,6 @@ from rowstamp._loads.history.options import (
     declared_types,
     flag,
     our_columns,
-    stored_names,
     tracked,
 )
 from rowstamp._loads.load import Load
@@ -35,14 +33,13 @@ class Layout:
         self.frame = None if existing is None else load.beside(existing, "existing")
         self._pairs = Pairs(load, self.frame)
         by = load.find_all(options.by, "by")
-        is_constant = isinstance(options.at, dt.date | int)
-        self._times = [] if is_constant else load.find_times(options.at, "at")  # type: ignore[arg-type]
+        self._times = options.times(load)
         self._deleted = [] if options.deleted is None else [flag(load, options.deleted)]
         control = [*self._times, *self._deleted]
         # The name of each of our columns, and the stored name of each that the table has.
-        self.names = stored_names(load.caller, options.name, options.columns)
+        self.names = options.names
         taken = [one for one in load.ours if one not in control]
-        self.stored = our_columns(load, options, self.frame, taken, bool(self._times[1:]))
+        self.stored = our_columns(load, options, self.frame, taken)
         self.has_lists = any(one in self.stored for one in LISTS)
         # Whether a version that is only seen again is written. If not, loads must come in order.
         self.records_sightings = options.last_seen and bool(
@@ -76,7 +73,7 @@ class Layout:
                 self._pairs.pair(load.ours[one], (load.frame, one), (self.frame, twin))
         names = {load.ours[one]: twin or one for one, twin in kept.items()}
         self._result = names | self.others | self.stored
-        self.ties = [f"tie{at}" for at in range(1, len(self._times))]
+        self.ties = lists.tie_names(len(self._times) - 1)
         # The table's lists may have more ties than this load gives.
         self.given_ties = list(self.ties)
 
@@ -98,7 +95,7 @@ class Layout:
     def how_to_add(self, *wanted: str) -> str:
         """The step that adds those of the lists that the table lacks, if it lacks any."""
         names = " and ".join(repr(self.names[one]) for one in wanted if one not in self.stored)
-        ties = (f"tie{at}" for at in range(1, len(self._times)))
+        ties = lists.tie_names(len(self._times) - 1)
         fields = ", ".join(["seen_at (of valid_from's type)", "state (BIGINT)", *ties])
         return names and (
             f"add the column {names} to existing, as a list of structs with the fields {fields}"

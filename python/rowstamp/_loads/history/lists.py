@@ -12,13 +12,25 @@ from rowstamp._loads import kinds
 from rowstamp._loads.history.options import LISTS
 from rowstamp._loads.pairs import Pairs
 
+# In the alphabet's order with the ties, into which older versions of pyarrow put a dict's keys.
+FIELDS = ["seen_at", "state"]
+
+
+def tie_names(count: int) -> list[str]:
+    return [f"tie{at + 1}" for at in range(count)]
+
+
+def list_type(time: pa.DataType, ties: Sequence[pa.DataType]) -> pa.DataType:
+    fields = zip([*FIELDS, *tie_names(len(ties))], [time, pa.int64(), *ties], strict=True)
+    return pa.list_(pa.struct(fields))
+
 
 def paired_ties(
     pairs: Pairs, stored: Table, lists: Mapping[str, str], given: Mapping[str, str]
 ) -> list[str]:
     """Checks the stored lists, which decide the history's ties. `given` has the batch's."""
     assert pairs.other is not None
-    load, wanted = pairs.load, ["seen_at", "state", *given]
+    load, wanted = pairs.load, [*FIELDS, *given]
     for ours, name in lists.items():
         kind = pairs.other.kind(name)
         fields = (
@@ -26,8 +38,7 @@ def paired_ties(
             if kinds.family(kind).startswith("a list of a struct")
             else []
         )
-        ties = [f"tie{at}" for at in range(1, len(fields) - 1)]
-        if fields != ["seen_at", "state", *ties] or len(fields) < len(wanted):
+        if fields != [*FIELDS, *tie_names(len(fields) - 2)] or len(fields) < len(wanted):
             load.refuse(
                 f"{name!r} in existing is {kinds.family(kind)}, but must be a list of structs "
                 f"with the fields {wanted}. Add the fields that it lacks, as NULL; or if it is "
@@ -63,6 +74,4 @@ def with_lists_of(table: Table, like: Table) -> Table:
 
 def packed(table: Table, ties: Sequence[str]) -> Table:
     """Adds `entry`, which is what a stored list holds of an event."""
-    # In the alphabet's order, into which older versions of pyarrow put a dict's keys.
-    fields = ["seen_at", "state", *ties]
-    return table.add(seen_at=col("at"), state=col("kind")).pack("entry", fields)
+    return table.add(seen_at=col("at"), state=col("kind")).pack("entry", [*FIELDS, *ties])

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import datetime as dt
+import functools
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
@@ -26,6 +27,7 @@ LISTS = OURS[-2:]
 class Options:
     """The arguments of `scd2` that describe a load."""
 
+    caller: str
     by: Names
     at: Names | Time
     name: str = "key"
@@ -38,6 +40,20 @@ class Options:
     open_end: Time | None = None
     current: str | None = None
     types: Mapping[str, str] | None = None
+
+    @functools.cached_property
+    def names(self) -> dict[str, str]:
+        """The name of each of our columns."""
+        return stored_names(self.caller, self.name, self.columns)
+
+    def times(self, load: Load) -> list[str]:
+        """The data's column of times and those that break its ties, or none for a constant."""
+        return [] if isinstance(self.at, dt.date | int) else load.find_times(self.at, "at")
+
+    def needs_lists(self, load: Load) -> bool:
+        """Whether the load has anything to list."""
+        has_ties = len(self.times(load)) > 1
+        return self.last_seen or self.complete or self.deleted is not None or has_ties
 
 
 def stored_names(caller: str, key: str, columns: Mapping[str, str] | None) -> dict[str, str]:
@@ -53,12 +69,9 @@ def flag(load: Load, name: str) -> str:
     return found
 
 
-def our_columns(
-    load: Load, options: Options, frame: Frame | None, taken: list[str], has_ties: bool
-) -> dict[str, str]:
+def our_columns(load: Load, options: Options, frame: Frame | None, taken: list[str]) -> dict[str, str]:
     """The name of each of our columns that the table has, or will have after a first load."""
-    names = stored_names(load.caller, options.name, options.columns)
-    names |= {} if options.current is None else {"current": options.current}
+    names = options.names | ({} if options.current is None else {"current": options.current})
     if frame is not None:
         # A column that the data has too is the user's own.
         free = [one for one in frame.names if not load.find_if_any(one, taken)]
@@ -74,8 +87,7 @@ def our_columns(
                     f"{names[ours]!r} in existing is {kind}; store it as {wanted}. If it is a "
                     f"column of your own, give ours another name"
                 )
-    elif not (options.last_seen or options.complete or options.deleted is not None or has_ties):
-        # Such a load has nothing to list.
+    elif not options.needs_lists(load):
         names = {ours: name for ours, name in names.items() if ours not in LISTS}
     for ours in (one for one in LISTS if one in names and load.find_if_any(names[one], taken)):
         load.refuse(

@@ -63,6 +63,7 @@ def scd2(
         types: What some tracked or overwritten columns hold, as in `vault.add_keys`.
     """
     options = Options(
+        "scd2",
         by,
         at,
         name,
@@ -76,7 +77,7 @@ def scd2(
         current,
         types,
     )
-    with Load("scd2", data) as load:
+    with Load(options.caller, data) as load:
         layout = Layout(load, existing, options)
         batch, stored = layout.open()
         reserve = numbers.from_sequence(load, batch, sequence, store)

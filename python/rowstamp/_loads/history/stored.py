@@ -56,9 +56,15 @@ def survey(layout: Layout, stored: Table) -> Survey:
         seen_empty=("count", "seen_empty"),
         unflagged=("count", "unflagged"),
     )
-    flags = bool(found["empty"]), bool(found["late"])
-    more = bool(found["seen_empty"]), bool(found["unflagged"])
-    return Survey(found["highest"], *flags, found["recorder"], found["lowest"], *more)
+    return Survey(
+        highest=found["highest"],
+        lowest=found["lowest"],
+        recorder=found["recorder"],
+        has_empty_rows=bool(found["empty"]),
+        has_late_ends=bool(found["late"]),
+        has_seen_empty_rows=bool(found["seen_empty"]),
+        has_unflagged=bool(found["unflagged"]),
+    )
 
 
 def touched(layout: Layout, stored: Table, owners: Table, found: Survey) -> Table:

@@ -17,6 +17,7 @@ from rowstamp._loads.history.events import (
     DIFF,
     FORGETS,
     IMPLIED,
+    IS_SEEN,
     KIND,
     ORIGIN,
     OVERTAKEN,
@@ -32,7 +33,6 @@ MOST_SIGHTINGS = 1000
 NO_TIME, PAST_THE_END, TWO_ROWS, UNKNOWN_TIE, FORGOTTEN, LATE = range(6)
 FAULT, HEAD, RANK = map(col, ["fault", "head", "rank"])
 IS_ROW, IS_GIVEN, IS_STORED = DIFF.is_set(), ORIGIN <= BATCH, ~(ORIGIN < BOUNDS)
-IS_SEEN = KIND <= FORGETS
 
 
 def ranked(events: Table) -> Table:
