@@ -292,3 +292,12 @@ def test_spark_pins_in_its_checkpoint_folder_and_keeps_no_copy_of_the_facts(spar
         spark.sparkContext.setCheckpointDir(None)
     # The notes alone would take 36,000 bytes.
     assert 0 < sum(path.stat().st_size for path in tmp_path.rglob("part-*")) < 5000
+
+
+@pytest.mark.spark
+def test_spark_does_not_shuffle_the_facts_to_meet_a_small_dimension(spark):
+    """Spark takes a join to be as large as the product of its sides."""
+    codes = spark.range(5000).selectExpr("id AS code")
+    dimension = codes.join(codes.selectExpr("code", "code AS key"), "code")
+    keyed = keys.lookup(spark.range(10**8).selectExpr("id AS code"), dimension, "code", default=-1)
+    assert "BroadcastHashJoin" in keyed._jdf.queryExecution().sparkPlan().toString()

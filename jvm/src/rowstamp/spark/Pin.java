@@ -7,6 +7,7 @@ import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
 import org.apache.spark.sql.execution.SQLExecution;
 import org.apache.spark.sql.execution.SparkPlan;
 import org.apache.spark.sql.types.StructType;
+import org.apache.spark.util.LongAccumulator;
 import scala.Option;
 import scala.collection.AbstractIterator;
 import scala.collection.Iterator;
@@ -28,7 +29,9 @@ final class Pin {
           @Override
           public Object apply() {
             RDD<InternalRow> rows = ((SparkPlan) Shim.call(execution, "executedPlan")).execute();
-            Object kept = Shim.checkpointOf(frame, kept(rows, fields));
+            LongAccumulator bytes = rows.context().longAccumulator();
+            Object kept = Shim.checkpointOf(frame, kept(rows, fields, bytes));
+            kept = Shim.noLargerThan(kept, bytes.sum());
             return Shim.call(frame.getClass(), "ofRows", Shim.call(frame, "sparkSession"), kept);
           }
         };
@@ -36,13 +39,14 @@ final class Pin {
     return Shim.call(SQLExecution.class, "withNewExecutionId", execution, name, action);
   }
 
-  private static RDD<InternalRow> kept(RDD<InternalRow> rows, int fields) {
-    RDD<byte[]> blocks = rows.mapPartitions(Shim.shipped(Pin::pack), true, KeptBlocks.BYTES);
+  private static RDD<InternalRow> kept(RDD<InternalRow> rows, int fields, LongAccumulator bytes) {
+    RDD<byte[]> blocks =
+        rows.mapPartitions(Shim.shipped(all -> pack(all, bytes)), true, KeptBlocks.BYTES);
     return KeptBlocks.of(blocks)
         .mapPartitions(Shim.shipped(all -> unpack(all, fields)), true, rows.elementClassTag());
   }
 
-  private static Iterator<byte[]> pack(Iterator<InternalRow> rows) {
+  private static Iterator<byte[]> pack(Iterator<InternalRow> rows, LongAccumulator bytes) {
     RowBlock block = new RowBlock();
     return new AbstractIterator<byte[]>() {
       private boolean isSigned;
@@ -59,6 +63,7 @@ final class Pin {
           return KeptBlocks.signature();
         }
         block.fill(rows, Integer.MAX_VALUE);
+        bytes.add(block.end);
         return Arrays.copyOf(block.bytes, block.end);
       }
     };

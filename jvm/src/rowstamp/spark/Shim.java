@@ -25,6 +25,7 @@ import scala.Option;
 import scala.collection.Iterator;
 import scala.collection.immutable.$colon$colon;
 import scala.collection.immutable.Nil$;
+import scala.math.BigInt;
 import scala.runtime.AbstractFunction1;
 
 /** All that differs between the versions of Spark, and between Scala 2.12 and 2.13. */
@@ -50,6 +51,26 @@ final class Shim {
     return has(LogicalRDD$.class, "fromDataset$default$4")
         ? call(LogicalRDD$.MODULE$, "fromDataset", rows, frame, false, true)
         : call(LogicalRDD$.MODULE$, "fromDataset", rows, frame, false);
+  }
+
+  /**
+   * Corrects a checkpoint's size. Spark takes it from the plan that made the rows, where a join is
+   * as large as the product of its sides, and so would shuffle a large table to meet a few rows.
+   */
+  static Object noLargerThan(Object checkpoint, long bytes) {
+    Object guess = call(checkpoint, "computeStats");
+    List<Object> measured = fieldsOf(guess);
+    measured.set(0, call(measured.get(0), "min", BigInt.apply(Math.max(bytes, 1))));
+    List<Object> fields = fieldsOf(checkpoint);
+    // These are its session, its statistics and its constraints.
+    List<Object> others = list(call(checkpoint, "otherCopyArgs"));
+    others.set(1, Option.apply(make(guess.getClass(), measured.toArray())));
+    fields.addAll(others);
+    return make(checkpoint.getClass(), fields.toArray());
+  }
+
+  private static List<Object> fieldsOf(Object product) {
+    return list(call(call(product, "productIterator"), "toList"));
   }
 
   private static boolean has(Class<?> type, String method) {
