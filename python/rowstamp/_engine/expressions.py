@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import functools
 import operator
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import TypeAlias
 
@@ -91,14 +91,16 @@ def any_of(conditions: Iterable[Expr]) -> Expr:
     return functools.reduce(operator.or_, conditions, when(True, False, False))
 
 
-def sql(value: Operand, quote: str, spellings: Mapping[str, str]) -> str:
+def columns_in(*values: Operand) -> Iterator[str]:
+    for value in values:
+        if isinstance(value, Expr):
+            yield from columns_in(*value.operands) if value.operands else [value.operation]
+
+
+def sql(value: Operand, column: Callable[[str], str], spellings: Mapping[str, str]) -> str:
     if isinstance(value, Expr):
-        operands = [sql(operand, quote, spellings) for operand in value.operands]
-        return (
-            spellings[value.operation].format(*operands)
-            if operands
-            else value.operation.join([quote] * 2)
-        )
+        operands = [sql(operand, column, spellings) for operand in value.operands]
+        return spellings[value.operation].format(*operands) if operands else column(value.operation)
     if value is None or isinstance(value, bool):
         return {None: "NULL", True: "TRUE", False: "FALSE"}[value]
     return f"CAST({value:d} AS BIGINT)"

@@ -14,10 +14,10 @@ from typing import Any, ClassVar, Literal, TypeAlias
 
 import pyarrow as pa
 
-from rowstamp._engine.expressions import SQL, Expr, Operand, col, sql
+from rowstamp._engine.expressions import SQL, Expr, Operand, col, columns_in, sql
 from rowstamp._engine.frame import Frame
 
-Join: TypeAlias = Literal["inner", "left", "semi", "anti"]
+Join: TypeAlias = Literal["inner", "left", "full", "semi", "anti"]
 # `count` leaves NULLs out, and `bit_or` is for integers of one bit each. `sorted` lists values
 # that are never NULL, in rising order.
 Aggregate: TypeAlias = tuple[Literal["count", "sum", "min", "max", "bit_or", "sorted"], str]
@@ -35,7 +35,11 @@ class Table(ABC):
     REREADS_FACTS: ClassVar[bool] = False
 
     def __init__(self, data: Any) -> None:
-        self.data = data
+        self._data = data
+
+    @property
+    def data(self) -> Any:
+        return self._data
 
     @classmethod
     @abstractmethod
@@ -95,6 +99,18 @@ class Table(ABC):
     def totals(self, **aggregates: Aggregate) -> dict[str, Any]:
         [found] = self.group([], **aggregates).rows()
         return found
+
+    def count(self) -> int:
+        return int(self.add(one=1).totals(rows=("count", "one"))["rows"])
+
+    def repeated(self, by: Sequence[str], times: int = 1) -> Table:
+        """The values of these columns that more than so many rows have."""
+        sizes = self.select(*by, one=1).group(by, size=("count", "one"))
+        return sizes.where(~(col("size") <= times)).without("size")
+
+    def marked(self, name: str) -> Table:
+        """The rows, pinned, each with a number of its own. It holds only during this load."""
+        return self.numbered(name)[0]
 
     def store(self, given: str | None) -> str | None:
         """The store that this engine's sequences are in."""
@@ -173,6 +189,21 @@ class SqlTable(Table):
     # The frame of a window that needs none.
     WINDOW = ""
 
+    # Each column's text in a select from `_data` that is not made yet. Later selects join it where
+    # they can, as an engine's time to plan a query grows faster than its count of steps.
+    _texts: Mapping[str, str] = {}
+
+    @functools.cached_property
+    def data(self) -> Any:
+        if not self._texts:
+            return self._data
+        return type(self)(self._data)._select(self._named(self._texts))
+
+    def _selecting(self, data: Any, texts: Mapping[str, str]) -> Table:
+        made = type(self)(data)
+        made.names, made._texts = list(texts), texts
+        return made
+
     @abstractmethod
     def _select(self, texts: Sequence[str]) -> Any: ...
 
@@ -182,22 +213,28 @@ class SqlTable(Table):
     @abstractmethod
     def _group(self, by: Sequence[str], texts: Sequence[str]) -> Any: ...
 
-    def _sql(self, value: Operand | str) -> str:
-        return sql(col(value) if isinstance(value, str) else value, self.QUOTE, self.SPELLINGS)
+    def _sql(self, name: str) -> str:
+        return f"{self.QUOTE}{name}{self.QUOTE}"
 
     def _key(self, name: str) -> str:
         """The column in the form in which it is matched."""
         return self._sql(name)
 
     def _named(self, texts: Mapping[str, str]) -> list[str]:
-        return [f"{text} AS {self._sql(name)}" for name, text in texts.items()]
+        quoted = {self._sql(name): text for name, text in texts.items()}
+        return [text if text == name else f"{text} AS {name}" for name, text in quoted.items()]
 
     def select(self, *kept: str, **made: Operand) -> Table:
-        texts = self._named({name: self._sql(value) for name, value in made.items()})
-        return self._like(self._select([*map(self._sql, kept), *texts]), [*kept, *made])
+        read = columns_in(*made.values())
+        if self._texts and all(self._texts[one].startswith(self.QUOTE) for one in read):
+            data, column = self._data, self._texts.__getitem__
+        else:
+            data, column = self.data, self._sql
+        texts = {name: sql(value, column, self.SPELLINGS) for name, value in made.items()}
+        return self._selecting(data, {name: column(name) for name in kept} | texts)
 
     def where(self, condition: Operand) -> Table:
-        return self._like(self.data.filter(self._sql(condition)), self.names)
+        return self._like(self.data.filter(sql(condition, self._sql, self.SPELLINGS)), self.names)
 
     def join(self, other: Table, on: Sequence[str], how: Join, also: Expr | None = None) -> Table:
         theirs = {f"other_{name}": col(name) for name in on}
@@ -206,9 +243,12 @@ class SqlTable(Table):
         same = [
             f"({self._key(name)} IS NOT DISTINCT FROM {other._key(f'other_{name}')})" for name in on
         ]
-        condition = " AND ".join(same if also is None else [*same, self._sql(also)]) or "TRUE"
-        names = self.names + (other.names if how in ("inner", "left") else [])
-        return self._like(self._join(other.data, condition, how), names).without(*theirs)
+        same += [] if also is None else [sql(also, self._sql, self.SPELLINGS)]
+        names = self.names + ([] if how in ("semi", "anti") else other.names)
+        found = self._like(self._join(other.data, " AND ".join(same) or "TRUE", how), names)
+        if how == "full":
+            found = found.add(**{one: col(one).otherwise(col(f"other_{one}")) for one in on})
+        return found.without(*theirs)
 
     def group(self, by: Sequence[str], **aggregates: Aggregate) -> Table:
         texts = {
@@ -233,11 +273,13 @@ class SqlTable(Table):
         return self._with({name: text(*window) for name, window in windows.items()})
 
     def explode(self, name: str) -> Table:
-        return self._with({name: self.EXPLODE.format(self._sql(name))})
+        # At once, as a later select that left the column out would change the count of rows.
+        return self._like(self._with({name: self.EXPLODE.format(self._sql(name))}).data, self.names)
 
     def _with(self, texts: Mapping[str, str]) -> Table:
-        every = {name: self._sql(name) for name in self.names} | {**texts}
-        return self._like(self._select(self._named(every)), every)
+        return self._selecting(
+            self.data, {name: self._sql(name) for name in self.names} | {**texts}
+        )
 
     def pack(self, name: str, fields: Sequence[str]) -> Table:
         pairs = ", ".join(f"'{field}', {self._sql(field)}" for field in fields)

@@ -110,6 +110,10 @@ class Load:
         self._pins.append(pinned := table.numbered(name)[0])
         return pinned
 
+    def marked(self, table: Table, name: str) -> Table:
+        self._pins.append(pinned := table.marked(name))
+        return pinned
+
     def for_two_reads(self, table: Table) -> Table:
         return self.pin(table) if table.may_be_a_stream() else table
 

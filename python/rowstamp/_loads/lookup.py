@@ -12,7 +12,7 @@ from rowstamp._engine.engines import names_a_table, target_of
 from rowstamp._engine.expressions import col
 from rowstamp._engine.steps import Table
 from rowstamp._loads.history.options import stored_names
-from rowstamp._loads.intervals import LASTS, VALID_FROM, VALID_TO, holding
+from rowstamp._loads.intervals import LASTS, VALID_FROM, VALID_TO, holding, overlaps
 from rowstamp._loads.load import Load, Names
 from rowstamp._loads.pairs import Pairs
 
@@ -74,7 +74,7 @@ def lookup(
             keyed = _keyed(load, rows, load.pin(versions), on, shown)
         else:
             keyed = _pinned(load, rows, load.for_two_reads(versions), on, shown)
-        if default is ... and (lost := _count(keyed.where(KEY.is_null()))):
+        if default is ... and (lost := keyed.where(KEY.is_null()).count()):
             message = (
                 f"the dimension has no key for {lost:,} rows, as for {{}}; load the dimension "
                 "first, or give default="
@@ -89,11 +89,11 @@ def _pinned(
 ) -> Table:
     """The facts with their keys, pinned. A join cannot swell if either side repeats its business
     keys only a few times, and that is quicker to find out of the smaller one."""
-    count = _count(rows)
-    is_smaller = count < _count(versions)
-    if is_smaller and _most(rows, on) <= FEW:
+    count = rows.count()
+    is_smaller = count < versions.count()
+    if is_smaller and not rows.repeated(on, FEW).count():
         keyed = load.pin(_joined(rows, versions, on, "at" in shown))
-        if _count(keyed) == count:
+        if keyed.count() == count:
             return keyed
     if is_smaller or "at" in shown:
         versions = versions.join(rows.select(*on), on, "semi")
@@ -103,19 +103,18 @@ def _pinned(
 def _keyed(load: Load, rows: Table, versions: Table, on: list[str], shown: dict[str, str]) -> Table:
     """The facts with their keys. No fact is joined to more than a few rows, even to refuse it."""
     if "at" not in shown:
-        if _most(versions, on) > 1:
-            repeated = _sizes(versions, on).where(~(col("rows") <= 1)).select(*on)
-            if _count(several := repeated.join(rows.select(*on), on, "semi")):
-                advice = "if it has history, give as_of or pass its current rows; or else "
-                advice += "remove the repeats"
-                load.fail(f"the dimension has several rows for {{}}; {advice}", several, shown)
+        repeated = versions.repeated(on)
+        if repeated.count() and (several := repeated.join(rows.select(*on), on, "semi")).count():
+            advice = "if it has history, give as_of or pass its current rows; or else "
+            advice += "remove the repeats"
+            load.fail(f"the dimension has several rows for {{}}; {advice}", several, shown)
         return rows.join(versions, on, "left")
     versions = versions.where(LASTS)
-    if (most := _most(versions, on)) <= FEW:
-        keyed = _joined(rows, versions, on, True)
-        keyed = keyed if rows.REREADS_FACTS else load.pin(keyed)
-        if most <= 1 or _count(keyed) == _count(rows):
-            return keyed
+    ranked = versions.window(
+        on, ["valid_from"], rank=("rank", "valid_from"), next_from=("lead", "valid_from")
+    )
+    if not ranked.where(overlaps(col("next_from")) | ~(col("rank") <= FEW)).count():
+        return _joined(rows, versions, on, True)
     versions = load.numbered(versions, "version")
     found = holding(rows, versions, on, "at")
     found = found if rows.REREADS_FACTS else load.pin(found)
@@ -129,19 +128,6 @@ def _joined(rows: Table, versions: Table, on: list[str], is_timed: bool) -> Tabl
     holds = (col("at") >= VALID_FROM) & (VALID_TO.is_null() | (col("at") < VALID_TO))
     keyed = rows.join(versions, on, "left", holds if is_timed else None)
     return keyed.without("valid_from", "valid_to")
-
-
-def _sizes(rows: Table, on: list[str]) -> Table:
-    return rows.select(*on, one=1).group(on, rows=("count", "one"))
-
-
-def _most(rows: Table, on: list[str]) -> int:
-    """How many rows the commonest business key has."""
-    return int(_sizes(rows, on).totals(most=("max", "rows"))["most"] or 0)
-
-
-def _count(rows: Table) -> int:
-    return int(rows.add(one=1).totals(rows=("count", "one"))["rows"])
 
 
 def _typed(load: Load, default: object, kind: pa.DataType) -> pa.Scalar:

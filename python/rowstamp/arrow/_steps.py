@@ -124,6 +124,8 @@ class ArrowTable(Table):
     def join(self, other: Table, on: Sequence[str], how: Join, also: Expr | None = None) -> Table:
         if not on:
             return self.add(every=1).join(other.add(every=1), ["every"], how).without("every")
+        if how == "full":
+            return self.join(other, on, "left").union(other.join(self, on, "anti"))
         groups = _groups(_concat([self.data.select(on), other.data.select(on)]), on)
         ours, theirs = groups[: len(self.data)], groups[len(self.data) :]
         is_needed = pc.is_in(theirs, ours)

@@ -18,7 +18,7 @@ from rowstamp._engine.guards import version_of
 from rowstamp.duckdb._call import call, column_named
 from rowstamp.errors import ArgumentError
 
-_KEEPS_SOURCES = version_of(duckdb) >= (2,)
+_IS_RECENT = version_of(duckdb) >= (2,)
 # Each of the others takes a query.
 _KINDS = {"UUID": pa.uuid(), "VARCHAR": pa.string(), "BLOB": pa.binary(), "BOOLEAN": pa.bool_()}
 _KINDS |= {"BIGINT": pa.int64(), "INTEGER": pa.int32(), "DATE": pa.date32()}
@@ -82,13 +82,13 @@ class DuckDBFrame(Frame):
     def pinned(self) -> Any:
         return self.stored()[0]
 
-    def stored(self) -> tuple[Any, str]:
+    def stored(self, columns: str = "*") -> tuple[Any, str]:
         """The rows in a new temporary table, as a relation, and that table's name."""
         kept = f"rowstamp_pinned_{uuid.uuid4().hex}"
         self.run(f"CREATE TEMPORARY TABLE {kept} AS FROM {{}}")
-        query = f"FROM temp.{kept}"
+        query = f"SELECT {columns} FROM temp.{kept}"
         # In DuckDB 2, a relation from `query` would still name its sources, which may be dropped.
-        session = getattr(self.data, "_con", None) if _KEEPS_SOURCES else None
+        session = getattr(self.data, "_con", None) if _IS_RECENT else None
         return session.sql(query) if session else self.run(query), kept
 
     def run(self, statement: str) -> Any:
@@ -98,5 +98,6 @@ class DuckDBFrame(Frame):
             return self.data.query(view, statement.format(view))
         finally:
             # Older versions keep the view.
-            with contextlib.suppress(duckdb.Error):
-                self.data.query(view, f"DROP VIEW IF EXISTS {view}")
+            if not _IS_RECENT:
+                with contextlib.suppress(duckdb.Error):
+                    self.data.query(view, f"DROP VIEW IF EXISTS {view}")

@@ -51,7 +51,8 @@ class DuckDBTable(SqlTable):
         return self.data.project(", ".join(texts))
 
     def _join(self, other: Any, condition: str, how: Join) -> Any:
-        return self.data.set_alias("one").join(other.set_alias("other"), condition, how)
+        kind = "outer" if how == "full" else how
+        return self.data.set_alias("one").join(other.set_alias("other"), condition, kind)
 
     def _group(self, by: Sequence[str], texts: Sequence[str]) -> Any:
         keys = list(map(quoted, by))
@@ -85,7 +86,14 @@ class DuckDBTable(SqlTable):
         return DuckDBTable(self.data.select(*others, filled))
 
     def pin(self) -> Table:
-        rows, kept = DuckDBFrame(self.data).stored()
+        return self._pinned("*")
+
+    def marked(self, name: str) -> Table:
+        """`row_number` would keep the query on one thread."""
+        return self._pinned(f"*, rowid AS {quoted(name)}")
+
+    def _pinned(self, columns: str) -> Table:
+        rows, kept = DuckDBFrame(self.data).stored(columns)
         pinned = DuckDBTable(rows)
         pinned._kept = kept
         return pinned

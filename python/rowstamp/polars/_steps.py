@@ -92,6 +92,8 @@ class PolarsTable(Table):
             return left.join(matches.select("left_row", *theirs), ["left_row"], how).without(
                 "left_row"
             )
+        if how == "full":
+            return self.join(other, on, "left").union(other.join(self.select(*on), on, "anti"))
         if len(on) == 1 and not IS_RECENT:
             # It joins a decimal, a list or a struct only beside another key.
             return (

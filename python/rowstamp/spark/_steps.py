@@ -16,7 +16,7 @@ from rowstamp._engine.frame import Frame
 from rowstamp._engine.steps import Join, SqlTable, Table
 from rowstamp.errors import ArgumentError
 from rowstamp.spark._frame import OwnFrame
-from rowstamp.spark._pin import has_checkpoint_folder, numbered
+from rowstamp.spark._pin import has_checkpoint_folder, numbered, pin
 from rowstamp.spark._session import driver_of
 
 
@@ -57,7 +57,8 @@ class SparkTable(SqlTable):
         return self.data.groupBy(*by).agg(*map(F.expr, texts))
 
     def union(self, other: Table) -> Table:
-        return SparkTable(self.data.unionByName(other.data, allowMissingColumns=True))
+        both = self.data.unionByName(other.data, allowMissingColumns=True)
+        return self._like(both, dict.fromkeys(self.names + other.names))
 
     def cast(self, types: Mapping[str, Any]) -> Table:
         def native(kind: Any) -> Any:
@@ -66,7 +67,7 @@ class SparkTable(SqlTable):
 
         spelt = {name: native(kind) for name, kind in types.items()}
         casts = {name: F.col(name).cast(_nullable(kind)) for name, kind in spelt.items()}
-        return SparkTable(self.data.withColumns(casts)) if casts else self
+        return self._like(self.data.withColumns(casts), self.names) if casts else self
 
     def fill(self, name: str, value: pa.Scalar) -> Table:
         plain = value.as_py()
@@ -74,10 +75,14 @@ class SparkTable(SqlTable):
         plain = plain.isoformat() if isinstance(plain, date) else plain
         given = F.lit(bytearray(plain) if isinstance(plain, bytes) else plain)
         typed = given.cast(self.data.schema[name].dataType)
-        return SparkTable(self.data.withColumn(name, F.coalesce(name, typed)))
+        return self._like(self.data.withColumn(name, F.coalesce(name, typed)), self.names)
 
     def pin(self) -> Table:
-        return SparkTable(self.frame.pinned())
+        return self._like(self.frame.pinned(), self.names)
+
+    def marked(self, name: str) -> Table:
+        rows, position = pin(self.data, has_checkpoint_folder(self.data))
+        return self._like(rows.withColumnRenamed(position, name), [*self.names, name])
 
     def numbered(self, name: str) -> tuple[Table, int]:
         rows, count = numbered(self.data, name, has_checkpoint_folder(self.data))

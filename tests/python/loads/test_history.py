@@ -102,6 +102,16 @@ def test_extracts_rewrite_one_row_and_a_day_can_be_backfilled(people):
         people.load(rows(("ada", "Oslo", 1)).drop_columns("day"), at=dt.datetime(2026, 2, 1, 12))
 
 
+def test_an_extract_that_repeats_a_stored_row_hides_no_fault(people):
+    people.load(rows(("ada", "Oslo", 1)))
+    with pytest.raises(DataError, match="two different rows at one time, as for who='ada'"):
+        people.load(rows(("ada", "Oslo", 5), ("ada", "Rome", 5)), complete=True)
+    [row] = people.rows
+    people.table = pa.Table.from_pylist([row, row | {"key": 9}], people.table.schema)
+    with pytest.raises(DataError, match=r"two current rows, .* as for who='ada'"):
+        people.load(rows(("ada", "Oslo", 5)), complete=True)
+
+
 def test_rows_that_tie_must_agree(people):
     people.options |= {"at": ["day", "lsn"], "overwrite": "email"}
     people.load(rows(("ada", "Oslo", 1), lsn=["0/A"], email=["a"]))

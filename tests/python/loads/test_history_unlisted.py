@@ -129,3 +129,5 @@ def test_refusals_name_the_argument_that_cures_them(quick_kind, sequence):
         with pytest.raises(DataError, match="give that as open_end"):
             people.load(batch)
     assert len(people.load(rows(20, ada="Rome", bob="Rome"), open_end=9999)) == 3
+    with pytest.raises(DataError, match="not before open_end, as for who='ada'"):
+        people.load(rows(9999, ada="Rome"), open_end=9999)

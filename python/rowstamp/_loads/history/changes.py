@@ -5,7 +5,7 @@ from __future__ import annotations
 from rowstamp._engine.expressions import col, when
 from rowstamp._engine.steps import Table
 from rowstamp._loads import numbers
-from rowstamp._loads.history import events, extracts, overwrite, timeline, unlisted
+from rowstamp._loads.history import events, extracts, lone, overwrite, timeline, unlisted
 from rowstamp._loads.history.events import DIFF, IS_LIVE, KEEPS_LAST_SEEN, LAST_SEEN, WHO
 from rowstamp._loads.history.layout import Layout
 from rowstamp._loads.history.lists import with_lists_of
@@ -29,7 +29,7 @@ def changes(layout: Layout, batch: Table, stored: Table | None, reserve: numbers
         batch = extracts.changes(layout, batch, stored, time, note)
     else:
         batch = events.given(layout, batch)
-    sources = batch = load.numbered(batch, "number").add(key=when(False, 0))
+    sources = batch = load.marked(batch, "number").add(key=when(False, 0))
     every, owners = events.of_batch(layout, batch)
     if stored is not None:
         rows = touched(layout, stored, owners, found)
@@ -40,7 +40,12 @@ def changes(layout: Layout, batch: Table, stored: Table | None, reserve: numbers
             if (told := extracts.implied(layout, times, every, rows)) is not None:
                 known = extracts.beside(layout, known, told)
         every = every.union(known)
-    versions = timeline.versions(layout, every, owners)
+    if rows is not None and lone.applies(layout):
+        versions = lone.versions(layout, batch, owners, rows)
+        others = every.join(versions.select(*WHO), WHO, "anti")
+        versions = timeline.versions(layout, others, owners).union(versions)
+    else:
+        versions = timeline.versions(layout, every, owners)
     latest = overwrite.latest(layout, every, sources) if layout.overwritten else None
     changed = load.pin(_compared(layout, versions, sources, rows, latest))
     if stored is not None:

@@ -38,9 +38,13 @@ def given(layout: Layout, batch: Table) -> Table:
 
 
 def of_batch(layout: Layout, batch: Table) -> tuple[Table, Table]:
-    """The batch's events, and each business key with its `who` and its `first` time."""
-    owners = layout.load.pin(batch.group(layout.by, who=("min", "number"), first=("min", "at")))
-    found = batch.without(*layout.values).join(owners.without("first"), layout.by, "inner")
+    """The batch's events, and each business key with its `who`, which is the `number` of one of its
+    rows, their count as `size`, and its `first` time."""
+    owners = batch.group(
+        layout.by, who=("min", "number"), size=("count", "number"), first=("min", "at")
+    )
+    owners = layout.load.pin(owners)
+    found = batch.without(*layout.values).join(owners.select(*layout.by, *WHO), layout.by, "inner")
     return found.without(*layout.by), owners
 
 

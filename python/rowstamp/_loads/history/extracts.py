@@ -6,7 +6,7 @@ extract held a key just if the history has a version for it at that time.
 
 from __future__ import annotations
 
-from rowstamp._engine.expressions import col, when
+from rowstamp._engine.expressions import any_of, col, when
 from rowstamp._engine.steps import Aggregate, Table
 from rowstamp._loads.history.events import (
     AT,
@@ -26,7 +26,7 @@ from rowstamp._loads.history.events import (
 )
 from rowstamp._loads.history.layout import Layout
 from rowstamp._loads.history.lists import packed, with_lists_of
-from rowstamp._loads.history.stored import Survey
+from rowstamp._loads.history.stored import OVERLAP, Survey
 from rowstamp._loads.intervals import LASTS, VALID_FROM, VALID_TO, holding
 from rowstamp.errors import DataError
 
@@ -35,17 +35,18 @@ def time_of(layout: Layout, batch: Table) -> Table:
     """One row, with the extract's `at` and ties."""
     load, moment = layout.load, ["at", *layout.given_ties]
     times = load.pin(batch.add(one=1).group(moment, one=("count", "one")))
-    count = times.totals(rows=("count", "one"))["rows"]
-    if not count:
+    found = times.totals(rows=("count", "one"), timed=("count", "at"))
+    if not found["rows"]:
         raise DataError(
             f"{load.caller}: the extract is empty, and would end every version. If the source has "
             "really lost all its rows, load them as deletions with deleted="
         )
-    if count > 1:
+    if found["rows"] > 1:
         message = "an extract has one time, but this has several, such as {}; load each by itself, "
         message += "or give at= a constant"
         load.fail(message, times, dict(zip(moment, [layout.shown["at"], *moment[1:]], strict=True)))
-    load.check(times, {"at": layout.shown["at"]}, {"the extract has no time, as {}": AT.is_null()})
+    if not found["timed"]:
+        load.fail("the extract has no time, as {}", times, {"at": layout.shown["at"]})
     firsts: dict[str, Aggregate] = {one: ("min", one) for one in moment}
     return times.group([], **firsts)
 
@@ -61,18 +62,27 @@ def changes(
     if stored is None:
         return given(layout, batch).add(origin=origin)
     holds = LASTS & (VALID_FROM <= AT) & (AT < VALID_TO).otherwise(True)
-    then = layout.hashed(stored.join(time.select("at"), [], "inner").where(holds))
-    hashes = ["diff", "over"] if layout.overwritten else ["diff"]
-    both = given(layout, batch).select(*by, *hashes, given=1)
-    both = both.union(then.select(*by, *hashes, held=1))
-    # A key is unchanged if its rows and its one version are all alike.
-    alike = both.group([*by, *hashes], given=("count", "given"), held=("count", "held"))
-    odd = alike.where(col("given").equals(0) | ~col("held").equals(1))
-    odd = layout.load.pin(odd.select(*by, "given"))
-    news = layout.load.pin(batch.join(odd.select(*by), by, "semi"))
-    gone = odd.where(col("given").equals(0)).select(*by).join(news.select(*by), by, "anti")
-    gone = gone.join(time, [], "inner").add(kind=DELETED, origin=EXTRACT)
-    return given(layout, news).add(origin=origin).union(gone)
+    # By a constant, an engine can skip the files that have only old versions.
+    then = (
+        layout.with_constant_time(stored)
+        if layout.has_constant_time
+        else stored.join(time.select("at"), [], "inner")
+    )
+    then = then.where(holds)
+    if (twice := then.repeated(by)).count():
+        layout.load.fail(OVERLAP, twice, {one: layout.shown[one] for one in by})
+    hashes = {f"held_{one}": col(one) for one in ["diff", *["over"] * bool(layout.overwritten)]}
+    both = (
+        given(layout, batch)
+        .without(*layout.values)
+        .join(layout.hashed(then).select(*by, **hashes), by, "full")
+    )
+    differs = any_of(~col(held).equals(own) for held, own in hashes.items()).otherwise(True)
+    odd = layout.load.pin(both.where(differs).select(*by, gone=KIND.is_null()))
+    # With all of a key's rows, as one of them may differ from another.
+    news = batch.join(odd.select(*by), by, "semi")
+    gone = odd.where(col("gone")).select(*by).join(time, [], "inner")
+    return given(layout, news).add(origin=origin).union(gone.add(kind=DELETED, origin=EXTRACT))
 
 
 def recorded(layout: Layout, stored: Table, batch: Table) -> Table:
@@ -88,7 +98,7 @@ def implied(layout: Layout, times: Table, events: Table, rows: Table) -> Table |
     newest = times.group([], newest=("max", "at"))
     late = events.select(*WHO, "at", "number").join(newest, [], "inner")
     late = load.pin(late.where(col("newest") >= AT))
-    if not late.totals(rows=("count", "at"))["rows"]:
+    if not late.count():
         return None
     times = times.add(every=1).window(["every"], ["at", *ties], at_next=("lead", "at"))
     times = load.pin(times.where(AT.differs(col("at_next"))).without("at_next"))
@@ -142,7 +152,7 @@ def record(
     """`rows`, with the extract's time added to the one row that lists them."""
     moment = ["at", *layout.ties]
     if times is not None:
-        if not time.join(times, moment, "anti").totals(rows=("count", "at"))["rows"]:
+        if not time.join(times, moment, "anti").count():
             return rows
         time = times.union(time)
     listed = packed(time.add(kind=SEEN, every=1), layout.ties).group(

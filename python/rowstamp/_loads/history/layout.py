@@ -34,6 +34,7 @@ class Layout:
         self._pairs = Pairs(load, self.frame)
         by = load.find_all(options.by, "by")
         self._times = options.times(load)
+        self.has_constant_time = not self._times
         self._deleted = [] if options.deleted is None else [flag(load, options.deleted)]
         control = [*self._times, *self._deleted]
         # The name of each of our columns, and the stored name of each that the table has.
@@ -115,10 +116,8 @@ class Layout:
         carried = {ours: name for name, ours in load.ours.items() if ours in self.values}
         used = load.named(name for name in load.ours if load.ours[name] in self.by) | own
         batch = load.steps.open(load.frame, used | self._read(0), carried, 0)
-        if not self._times:
-            batch = times.with_constant(
-                load, batch, self.options.at, frame, self.stored["valid_from"]
-            )
+        if self.has_constant_time:
+            batch = self.with_constant_time(batch)
         if frame is None:
             return batch, None
         bounds = {ours: name for ours, name in self.stored.items() if ours in OURS[1:4]}
@@ -146,6 +145,10 @@ class Layout:
             stored = stored.add(valid_to=when(col("valid_to") < col("open_end"), col("valid_to")))
         return batch, stored.without("open_end")
 
+    def with_constant_time(self, table: Table) -> Table:
+        start = self.stored["valid_from"]
+        return times.with_constant(self.load, table, self.options.at, self.frame, start)
+
     def _read(self, side: int) -> dict[str, str]:
         """The columns that are hashed, under names by which the steps can read their values."""
         names = [one for group in self._hashed.values() for one in group]
@@ -171,7 +174,10 @@ class Layout:
             ]
             types = declared((one, self._types.get(one)) for one in names)
             table = table.call("hashed", "hash_diff_as", "default:named", *given, types=types)
-            table = table.call(ours, "key_varbinary", col("hashed")).without("hashed")
+            if table.frame.kind("hashed") == pa.binary():
+                table = table.add(**{ours: col("hashed")}).without("hashed")
+            else:
+                table = table.call(ours, "key_varbinary", col("hashed")).without("hashed")
         return table.without("blank", *(set(self._read(0)) - set(self.values)))
 
     def has_entries(self, ours: str) -> bool:

@@ -69,7 +69,9 @@ def flag(load: Load, name: str) -> str:
     return found
 
 
-def our_columns(load: Load, options: Options, frame: Frame | None, taken: list[str]) -> dict[str, str]:
+def our_columns(
+    load: Load, options: Options, frame: Frame | None, taken: list[str]
+) -> dict[str, str]:
     """The name of each of our columns that the table has, or will have after a first load."""
     names = options.names | ({} if options.current is None else {"current": options.current})
     if frame is not None:

@@ -11,13 +11,15 @@ from rowstamp._loads.history.layout import Layout
 from rowstamp._loads.history.lists import with_lists_of
 from rowstamp._loads.intervals import LASTS, VALID_FROM, VALID_TO, overlaps
 
+OVERLAP = (
+    "existing has two current rows, or versions that overlap, as for {}; end each version where "
+    "the next starts. If it was appended to, upsert these rows on the key instead"
+)
 NULL_KEY = "existing has a NULL key, as for {}; give those rows keys"
 FAULTS = {
     "existing has a row with no valid_from, as for {}; give it one": VALID_FROM.is_null(),
     NULL_KEY: KEY.is_null(),
-    "existing has two current rows, or versions that overlap, as for {}; end each version where "
-    "the next starts. If it was appended to, upsert these rows on the key instead": IS_LIVE
-    & overlaps(col("next_from")),
+    OVERLAP: IS_LIVE & overlaps(col("next_from")),
 }
 
 
@@ -75,7 +77,9 @@ def touched(layout: Layout, stored: Table, owners: Table, found: Survey) -> Tabl
     that gave way to its successor before the batch's `first` time, and so needs no events.
     """
     load, by = layout.load, layout.by
-    spans = stored.select(*by, "key", "valid_from", "valid_to").join(owners, by, "inner")
+    spans = stored.select(*by, "key", "valid_from", "valid_to").join(
+        owners.without("size"), by, "inner"
+    )
     groups = [*WHO, "live"] if found.has_empty_rows else WHO
     spans = spans.without(*by).add(live=LASTS)
     spans = spans.window(groups, ["valid_from"], next_from=("lead", "valid_from"))
@@ -89,8 +93,10 @@ def touched(layout: Layout, stored: Table, owners: Table, found: Survey) -> Tabl
     spans = spans.add(settled=is_past & ~col("ends"))
     spans = load.pin(spans if layout.overwritten else spans.where(~is_past | is_faulty))
     shown = {one: layout.shown[one] for one in by} | {"valid_from": layout.stored["valid_from"]}
-    load.check(spans.where(is_faulty).join(owners.without("first"), WHO, "inner"), shown, FAULTS)
-    _check_keys(layout, stored, spans)
+    faulty = spans.where(is_faulty)
+    if faulty.select("key").union(_used_twice(stored, spans)).count():
+        load.check(faulty.join(owners.select(*by, *WHO), WHO, "inner"), shown, FAULTS)
+        _check_keys(layout, stored, spans)
     marks = spans.select("key", *WHO, "live", "ends", "chief", "settled", "first")
     return load.pin(layout.hashed(stored.join(marks, ["key"], "inner")))
 
@@ -104,12 +110,15 @@ def with_unflagged(layout: Layout, stored: Table, rows: Table) -> Table:
     return layout.load.pin(rows.union(with_lists_of(layout.hashed(unset), rows)))
 
 
+def _used_twice(stored: Table, rows: Table) -> Table:
+    return stored.select("key").join(rows.select("key"), ["key"], "semi").repeated(["key"])
+
+
 def _check_keys(layout: Layout, stored: Table, rows: Table) -> None:
     """An upsert would write over every row that has the key."""
-    met = stored.select("key", one=1).join(rows.select("key"), ["key"], "semi")
     message = "existing uses a key twice, as {}; give each of its rows a key of its own"
-    counts = met.group(["key"], rows=("count", "one"))
-    layout.load.check(counts, {"key": layout.stored["key"]}, {message: ~(col("rows") <= 1)})
+    if (twice := _used_twice(stored, rows)).count():
+        layout.load.fail(message, twice, {"key": layout.stored["key"]})
 
 
 def _with_empty_rows(rows: Table) -> Table:
