@@ -14,6 +14,8 @@ ORDINARY = {
     "segment": "length(code) + length(city)",
     "credit": "CAST(length(city) * 250.5 AS DECIMAL(12, 2))",
 }
+# A second peer, where the first gives a wrong result for input that a load must refuse.
+CHECKED = "SQL that checks"
 
 
 @dataclass(frozen=True)
@@ -97,12 +99,20 @@ class Histories:
                 feed | {"overwrite": "email"},
             ),
             "scd2 taken over": Case(
-                "timely", "snapshot", {sql: self._in_order()}, "since, till, is_current", taken_over
+                "timely",
+                "snapshot",
+                {sql: self._in_order(), CHECKED: self._in_order(is_checked=True)},
+                "since, till, is_current",
+                taken_over,
             ),
             "scd2 complete": Case(
                 "extract",
                 "recorded",
-                {"SQL with three joins": self._three_joins(), "SQL with one": self._one_join()},
+                {
+                    "SQL with three joins": self._three_joins(),
+                    "SQL with one": self._one_join(),
+                    CHECKED: self._checked_extract(),
+                },
                 times,
                 {"at": 50, "complete": True},
             ),
@@ -130,21 +140,42 @@ class Histories:
                seen AS last_seen, diff
         FROM made WHERE key IS NULL OR ended IS DISTINCT FROM valid_to OR seen <> last_seen"""
 
-    def _in_order(self) -> str:
+    def _unless(self, *faults: str) -> str:
+        """A condition that fails the query if one of these gives a row."""
+        found = " UNION ALL ".join(f"SELECT 1 FROM ({one}) f" for one in faults)
+        return self._failing(f"(SELECT count(*) FROM ({found}) faults) > 0")
+
+    def _failing(self, fault: str) -> str:
+        return f"IF({fault}, {self.words['fail']}('refused'), TRUE)"
+
+    def _in_order(self, is_checked: bool = False) -> str:
+        """The checks are for a row that has no time, is late or ties with another, and for versions
+        that overlap or share a key."""
+        met = "snapshot h SEMI JOIN timely s ON h.code IS NOT DISTINCT FROM s.code"
+        fits = self._failing(
+            "t IS NULL OR t >= 99 OR (diff <> diff_before AND (t = t_before OR key IS NOT NULL))"
+        )
+        is_sound = self._unless(
+            f"""SELECT 1 FROM (
+                SELECT till, lead(since) OVER (PARTITION BY code ORDER BY since) AS next_since
+                FROM {met}) spans WHERE next_since < till""",
+            _used_twice("snapshot", f"SELECT key FROM {met} WHERE is_current"),
+        )
         return f"""
         WITH events AS (
             SELECT h.code, {self.values}, key, since AS t, {self.hashed} AS diff FROM snapshot h
             SEMI JOIN timely s ON h.code IS NOT DISTINCT FROM s.code WHERE is_current
             UNION ALL SELECT code, {self.values}, NULL, seen, {self.hashed} FROM timely
         ), compared AS (
-            SELECT *, lag(diff) OVER (PARTITION BY code ORDER BY t) AS diff_before FROM events
+            SELECT *, lag(diff) OVER w AS diff_before {", lag(t) OVER w AS t_before" * is_checked}
+            FROM events WINDOW w AS (PARTITION BY code ORDER BY t)
         ), made AS (
             SELECT *, lead(t) OVER (PARTITION BY code ORDER BY t) AS ended
-            FROM compared WHERE diff IS DISTINCT FROM diff_before
+            FROM compared WHERE diff IS DISTINCT FROM diff_before {f"AND {fits}" * is_checked}
         )
         SELECT code, {self.values}, {_keyed("snapshot", "t")}, t AS since,
                coalesce(ended, 99) AS till, ended IS NULL AS is_current
-        FROM made WHERE key IS NULL OR ended IS NOT NULL"""
+        FROM made WHERE (key IS NULL OR ended IS NOT NULL) {f"AND {is_sound}" * is_checked}"""
 
     def _feed(self, feed: str, stored: str, ties: bool = False, email: bool = False) -> str:
         values, lsn = self.values + ", email" * email, ", lsn" * ties
@@ -191,7 +222,7 @@ class Histories:
               {"OR email <> was_email" * email}"""
 
     def _extract(self, ended: str, new: str) -> str:
-        """Both peers record no time, and take the extract to be the newest."""
+        """The peers record no time, and take the extract to be the newest."""
         return f"""
         SELECT code, {self.values}, key, valid_from, 50 AS valid_to, last_seen, diff, sightings
         FROM ({ended}) ended UNION ALL
@@ -210,7 +241,7 @@ class Histories:
         )
         return self._extract(ended, new)
 
-    def _one_join(self) -> str:
+    def _one_join(self, check: str = "") -> str:
         given = ", ".join(f"e.{one} AS new_{one}" for one in ["code", *self.tracked])
         named = ", ".join(f"new_{one} AS {one}" for one in ["code", *self.tracked])
         return f"""
@@ -219,8 +250,24 @@ class Histories:
             FULL JOIN extract e ON h.code = e.code WHERE {self.differs}
         )""" + self._extract(
             "SELECT * FROM compared WHERE key IS NOT NULL",
-            f"SELECT {named} FROM compared WHERE new_code IS NOT NULL",
+            f"SELECT {named} FROM compared WHERE new_code IS NOT NULL {check}",
         )
+
+    def _checked_extract(self) -> str:
+        """Refuses an extract that is empty, is not the newest or repeats a business key, and a
+        table with two current rows or a key that is used twice."""
+        is_sound = self._unless(
+            "SELECT 1 FROM extract HAVING count(*) = 0",
+            "SELECT 1 FROM recorded WHERE greatest(valid_from, valid_to, last_seen) >= 50",
+            "SELECT 1 FROM extract GROUP BY code HAVING count(*) > 1",
+            "SELECT 1 FROM recorded WHERE valid_to IS NULL GROUP BY code HAVING count(*) > 1",
+            _used_twice("recorded", "SELECT key FROM compared"),
+        )
+        return self._one_join(f"AND {is_sound}")
+
+
+def _used_twice(stored: str, keys: str) -> str:
+    return f"SELECT 1 FROM {stored} WHERE key IN ({keys}) GROUP BY key HAVING count(*) > 1"
 
 
 def _keyed(stored: str, time: str) -> str:

@@ -1,14 +1,15 @@
 """Loads of a million staged rows against ten million, beside hand-written SQL.
 
-Both sides store their result, and must give the same rows. The SQL checks nothing, and takes new
-keys from the table's maximum. `LOADS=duckdb:10` runs one engine, at ten times the size.
-`LOADS=growth` shows how time and memory grow with the rows, and `LOADS=duckdb:1:scd2` runs only
-the loads whose names have that word.
+Both sides store their result, and must give the same rows. The SQL checks nothing unless its name
+says so, and takes new keys from the table's maximum. `LOADS=duckdb:10` runs one engine, at ten
+times the size. `LOADS=growth` shows how time and memory grow with the rows, and
+`LOADS=duckdb:1:scd2` runs only the loads whose names match that pattern.
 """
 
 from __future__ import annotations
 
 import os
+import re
 import resource
 import subprocess
 import sys
@@ -20,10 +21,10 @@ from typing import Any, ClassVar
 
 import rowstamp
 from harness import Work, clock, compare
-from history_sql import ORDINARY, Case, Histories
+from history_sql import CHECKED, ORDINARY, Case, Histories
 from rowstamp import keys, vault
 
-STAGED = 1_000_000
+STAGED, ROUNDS = 1_000_000, int(os.environ.get("ROUNDS", "3"))
 PEER = "hand-written SQL"
 
 # A fifth of the staged rows are new, a tenth repeat a business key, and a twentieth are late.
@@ -58,13 +59,13 @@ ASSIGN = """
         FROM known WHERE key IS NULL
     )
     SELECT s.*, k.key FROM staged s JOIN keyed k ON s.code IS NOT DISTINCT FROM k.code"""
-LOOKUP = """
-    SELECT s.*, coalesce(d.key, -1) AS key FROM staged s
-    LEFT JOIN dimension d ON s.code IS NOT DISTINCT FROM d.code"""
-AS_OF = """
-    SELECT s.*, coalesce(d.key, -1) AS key FROM staged s
-    LEFT JOIN history d ON s.code IS NOT DISTINCT FROM d.code
-    AND d.valid_from <= s.seen AND (d.valid_to IS NULL OR s.seen < d.valid_to)"""
+SAME = "s.code IS NOT DISTINCT FROM d.code"
+HOLDS = f"{SAME} AND d.valid_from <= s.seen AND (d.valid_to IS NULL OR s.seen < d.valid_to)"
+# A subquery fails if it finds several rows, where a join repeats the fact.
+LOOKUPS = {
+    PEER: "SELECT s.*, coalesce(d.key, -1) AS key FROM staged s LEFT JOIN {} d ON {}",
+    CHECKED: "SELECT s.*, coalesce((SELECT key FROM {} d WHERE {}), -1) AS key FROM staged s",
+}
 NEW_ROWS = """
     SELECT hk, diff, city, seen, lsn FROM (
         SELECT s.*, row_number() OVER (PARTITION BY s.hk ORDER BY seen) AS place
@@ -87,6 +88,7 @@ GROUP_DIFF = """
 class DuckDB:
     name = "DuckDB"
     words: ClassVar = {"list": "list_value", "explode": "unnest", "sorted": "list_sort(list"}
+    words |= {"fail": "error"}
     timer = clock
 
     def __init__(self, folder: str) -> None:
@@ -121,6 +123,7 @@ class DuckDB:
 class Spark:
     name = "Spark"
     words: ClassVar = {"list": "array", "explode": "explode", "sorted": "sort_array(collect_list"}
+    words |= {"fail": "raise_error"}
     timer = time.perf_counter
 
     def __init__(self, folder: str) -> None:
@@ -154,7 +157,7 @@ def race(engine: DuckDB | Spark, rows: int, word: str) -> None:
     is_new = "code LIKE 'new-%'"
     facts = f"hash_key(code, city, seen, IF({is_new}, key > 0, key = -1), IF({is_new}, 0, key))"
     hashed = "hash_key(hk, diff, city, seen)"
-    operations: dict[str, tuple[Callable[[], Any], str, str]] = {
+    operations: dict[str, tuple[Callable[[], Any], str | dict[str, str], str]] = {
         "assign": (
             lambda: keys.assign(table("staged"), "code", sequence="a", existing=table("dimension")),
             ASSIGN,
@@ -162,14 +165,14 @@ def race(engine: DuckDB | Spark, rows: int, word: str) -> None:
         ),
         "lookup": (
             lambda: keys.lookup(table("staged"), table("dimension"), "code", default=-1),
-            LOOKUP,
+            {peer: query.format("dimension", SAME) for peer, query in LOOKUPS.items()},
             facts,
         ),
         "lookup as_of": (
             lambda: keys.lookup(
                 table("staged"), table("history"), "code", as_of="seen", default=-1
             ),
-            AS_OF,
+            {peer: query.format("history", HOLDS) for peer, query in LOOKUPS.items()},
             facts,
         ),
         "new_rows": (
@@ -196,12 +199,13 @@ def race(engine: DuckDB | Spark, rows: int, word: str) -> None:
         ),
     }
     for name, (ours, query, digest) in operations.items():
-        if word in name:
-            timed(engine, f"`{name}`", rows, ours, {PEER: query}, digest)
+        if re.search(word, name):
+            peers = query if isinstance(query, dict) else {PEER: query}
+            timed(engine, f"`{name}`", rows, ours, peers, digest)
     for columns, more in (("six columns", ORDINARY), ("one column", {})):
         histories = Histories(engine.words, more)
         cases = {f"`{name}` of {columns}": one for name, one in histories.cases().items()}
-        cases = {name: one for name, one in cases.items() if word in name}
+        cases = {name: one for name, one in cases.items() if re.search(word, name)}
         for name, query in histories.tables().items() if cases else ():
             engine.store(name, engine.session.sql(query))
         for name, case in cases.items():
@@ -233,7 +237,7 @@ def timed(
         return Work(lambda: engine.store("result", make()), is_same)
 
     peers = {peer: stored(partial(engine.session.sql, query)) for peer, query in queries.items()}
-    compare(f"{name} on {engine.name}", rows, stored(ours), peers, 3, engine.timer)
+    compare(f"{name} on {engine.name}", rows, stored(ours), peers, ROUNDS, engine.timer)
 
 
 def skewed(engine: str, load: str, rows: int) -> None:
