@@ -96,6 +96,11 @@ pub fn result<'a>(written: &'a [u8], data_type: &DataType) -> Cell<'a> {
 pub fn from_bytes(data_type: &DataType, bytes: BinaryArray) -> Result<ArrayRef> {
     Ok(match data_type {
         DataType::Binary => Arc::new(bytes),
+        DataType::Utf8 if bytes.values().is_ascii() => {
+            let (offsets, text, nulls) = bytes.into_parts();
+            // SAFETY: they are the parts of an array, and ASCII is UTF-8 wherever it is cut.
+            Arc::new(unsafe { StringArray::new_unchecked(offsets, text, nulls) })
+        }
         DataType::Utf8 => Arc::new(StringArray::try_from_binary(bytes)?),
         _ => layout::as_raw_text(bytes),
     })

@@ -126,6 +126,25 @@ def test_each_path_gives_every_type_its_key(
     assert_takes(path, frame)
 
 
+def test_keys_are_written_into_rows_whose_other_columns_stay_as_they_were(
+    spark, settings, every_type
+):
+    folder, names, keys = every_type
+    settings(ROWS_ONLY)
+    table = spark.read.parquet(str(folder / "plain"))
+    # The keys lie on both sides of field 64, where a row's second word of NULLs starts.
+    first = [f"nullif(n % 50, {at}) AS first_{at}" for at in range(50)]
+    pairs = [one for name in names for one in (f"hash_key({name}) AS key_{name}", name)]
+    whole = f"hash_key({', '.join(names)}, 'constant', n + 1) AS key"
+    frame = table.selectExpr("n", *first, *pairs, whole)
+    others, added = table.selectExpr("n", *first, *names), [f"key_{name}" for name in names]
+    for row, before, expected in zip(frame.collect(), others.collect(), keys, strict=True):
+        found = row.asDict()
+        assert (row.n, *map(found.pop, [*added, "key"])) == expected
+        assert repr(found) == repr(before.asDict())
+    assert frame._jdf.queryExecution().executedPlan().nodeName() == "Rowstamp"
+
+
 @pytest.fixture
 def stored(spark, tmp_path):
     """Gives a frame that reads these columns from Parquet. They are SQL, over `id`."""
@@ -224,11 +243,51 @@ def test_a_dictionary_of_long_values_is_given_in_smaller_lots(spark, tmp_path):
     assert [row[0] for row in found] == list(map(reference.hash_key, texts))
 
 
-def test_wide_rows_are_not_copied_for_one_key(spark):
+@pytest.mark.parametrize("more", [{}, OFF_HEAP])
+def test_a_keys_column_keeps_its_values_as_dictionaries_change(spark, settings, tmp_path, more):
+    """Each row group has its own dictionary, with more values than the jar keeps decoded."""
+    settings(more)
+    rng = random.Random(28)
+    words = [None, "", *(f"{n:é<{rng.choice([0, 15, 16, 17, 40])}}" for n in range(3000))]
+    texts = [rng.choice(rng.choice([words, words[:30]])) for _ in range(20_000)]
+    raws = [None if text is None else text.encode() for text in reversed(texts)]
+    table = pa.table({"n": range(len(texts)), "text": texts, "raw": raws})
+    pq.write_table(table, tmp_path / "t", row_group_size=9000)
+    rows = spark.read.parquet(str(tmp_path / "t")).where("n % 9 > 0" if more else "true")
+    frame = rows.select("*", rs.hash_key("text", "raw"))
+    assert list(map(tuple, frame.collect())) == [
+        (n, text, raw, reference.hash_key(text, raw))
+        for n, (text, raw) in enumerate(zip(texts, raws, strict=True))
+        if n % 9 or not more
+    ]
+    assert_takes("columnar", frame)
+
+
+def test_wide_rows_are_not_written_twice_for_one_key(spark):
     rows = spark.range(3).selectExpr(*(f"id + {n} AS c{n}" for n in range(16))).repartition(1)
-    assert_takes("row", rows.select("*", rs.hash_key("c0")))
-    assert_takes("batch", rows.select("c1", rs.hash_key("c0")))
-    assert_takes("batch", rows.select("*", rs.hash_key(*rows.columns)))
+    keyed = rows.select("*", rs.hash_key("c0"))
+    assert_takes("batch", keyed)
+    stamped = rows.select("*", rs.hash_key("c0"), rs.unique_id())
+    assert len({row[-1] for row in stamped.collect()}) == 3
+    # A third stage of generated code would write each row again.
+    assert "*(3)" not in stamped._jdf.queryExecution().executedPlan().toString()
+    assert_takes("batch", stamped)
+    assert_takes("row", keyed.crossJoin(spark.range(2)))
+    assert_takes("row", rows.select("*", F.hex(rs.hash_key("c0"))))
+    assert_takes("batch", rows.select("c1", F.hex(rs.hash_key("c0"))))
+    assert_takes("batch", rows.select("*", F.hex(rs.hash_key(*rows.columns))))
+
+
+def test_results_of_any_size_are_written_into_rows(spark):
+    """Most are longer than any before, and so do not fit the room that their row was given."""
+    text = "if(id % 7 = 3, NULL, repeat('x', int(id * id % 9001))) AS text"
+    rows = spark.range(400, numPartitions=1).selectExpr("id", text).repartition(1)
+    frame = rows.selectExpr("key_hex(binary(text))", "text", "provided_id(id, 5)", "id").sort("id")
+    texts = [None if n % 7 == 3 else "x" * (n * n % 9001) for n in range(400)]
+    assert [(row[0], row[1], row[2][1:], row[3]) for row in frame.collect()] == [
+        (text and text.encode().hex(), text, (n, 5), n) for n, text in enumerate(texts)
+    ]
+    assert_takes("batch", frame)
 
 
 def test_keys_that_are_used_twice_are_not_computed_ever_more_often(spark, settings):

@@ -12,9 +12,9 @@ import org.apache.spark.sql.vectorized.ColumnarArray;
 import org.apache.spark.sql.vectorized.ColumnarMap;
 import org.apache.spark.unsafe.types.UTF8String;
 
-/** A vector that {@link ColumnarBatches} adds. It is a view, and holds no values of its own. */
+/** A vector that {@link ColumnarBatches} puts into a batch. It is a view, and owns no memory. */
 abstract class AddedVector extends ColumnVector {
-  private AddedVector(DataType type) {
+  AddedVector(DataType type) {
     super(type);
   }
 
@@ -126,6 +126,11 @@ abstract class AddedVector extends ColumnVector {
 
   private UnsupportedOperationException otherType() {
     return new UnsupportedOperationException("this vector holds " + dataType().simpleString());
+  }
+
+  @Override
+  public boolean getBoolean(int row) {
+    throw otherType();
   }
 
   @Override

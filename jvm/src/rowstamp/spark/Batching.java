@@ -4,7 +4,10 @@ import java.lang.ref.WeakReference;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.expressions.Alias;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.AttributeSet;
 import org.apache.spark.sql.catalyst.expressions.Expression;
@@ -25,7 +28,7 @@ import scala.collection.immutable.Seq;
  * Plans a projection so that its calls get many rows at a time, as the kernels were made for.
  *
  * <p>Over a scan that gives vectors, a {@link RowstampColumnarExec} adds the results. Over rows, a
- * {@link RowstampExec} does, unless copying the other columns would cost more than it saves.
+ * {@link RowstampExec} does, unless writing the other columns again would cost more than it saves.
  * Elsewhere, as in a filter, a call gets one row at a time.
  */
 final class Batching extends SparkStrategy {
@@ -34,6 +37,11 @@ final class Batching extends SparkStrategy {
 
   /** With this setting, Comet makes rows of batches in a way that takes only its own vectors. */
   private static final String COMET_MAKES_ROWS = "spark.comet.exec.columnarToRow.native.enabled";
+
+  /** The nodes that take rows which are written out, and not values from generated code. */
+  private static final Pattern TAKES_ROWS =
+      Pattern.compile(
+          "ReturnAnswer|AppendData|Overwrite.*|WriteFiles|Sort|Repartition.*|RebalancePartitions");
 
   @Override
   public Seq<SparkPlan> apply(LogicalPlan plan) {
@@ -53,11 +61,16 @@ final class Batching extends SparkStrategy {
     }
     // First, as a source may plan queries of its own, each with another root.
     boolean mayReadAhead = mayReadAhead(project);
+    boolean isWrittenOut = mayReadAhead && isWrittenOut(project);
     LogicalPlan child = Shim.children(project).get(0);
     SparkPlan scan = isScan(child) ? scan(project, child) : null;
     SparkPlan columnar = scan == null ? null : overVectors(split, scan, project.references());
     if (columnar != null) {
       return projected(split.above, columnar);
+    }
+    int[] places = isWrittenOut ? split.places() : null;
+    if (places != null) {
+      return inPlace(split, places, scan == null ? planLater(child) : scan);
     }
     if (mayReadAhead && split.paysOverRows()) {
       return projected(split.above, overRows(split, scan == null ? planLater(child) : scan));
@@ -88,10 +101,32 @@ final class Batching extends SparkStrategy {
     return filter.isEmpty() ? batches : new FilterExec(added.get(added.size() - 1), batches);
   }
 
+  /** Spark writes the projection's own rows, with blanks, so no column is written twice. */
+  private static SparkPlan inPlace(Split split, int[] places, SparkPlan rows) {
+    List<Expression> columns = new ArrayList<>(split.above);
+    List<Alias> blanks = split.blanks();
+    List<Alias> results = new ArrayList<>();
+    for (int at = 0; at < places.length; at++) {
+      results.add((Alias) columns.set(places[at], blanks.get(at)));
+    }
+    return new RowstampExec(
+        Shim.seq(split.calls), attributes(results), attributes(blanks), projected(columns, rows));
+  }
+
   private static SparkPlan overRows(Split split, SparkPlan rows) {
     Split.Lower lower = split.lower();
+    List<Expression> columns = lower.columns();
+    List<Alias> blanks = split.blanks();
+    columns.addAll(blanks);
     return new RowstampExec(
-        Shim.seq(lower.calls), Shim.seq(split.results), projected(lower.columns(), rows));
+        Shim.seq(lower.calls),
+        Shim.seq(split.results),
+        attributes(blanks),
+        projected(columns, rows));
+  }
+
+  private static Seq<Attribute> attributes(List<Alias> columns) {
+    return Shim.seq(columns.stream().map(Alias::toAttribute).collect(Collectors.toList()));
   }
 
   private static SparkPlan projected(List<Expression> columns, SparkPlan child) {
@@ -138,6 +173,16 @@ final class Batching extends SparkStrategy {
         && Shim.exists(root, node -> node == project)
         && !Shim.exists(
             root, node -> Shim.holds(node, one -> one.prettyName().startsWith("input_file_")));
+  }
+
+  private static boolean isWrittenOut(LogicalPlan project) {
+    LogicalPlan root = ROOT.get().get();
+    return root != null
+        && Shim.exists(
+            root,
+            node ->
+                TAKES_ROWS.matcher(node.nodeName()).matches()
+                    && Shim.children(node).stream().anyMatch(child -> child == project));
   }
 
   private static boolean is(String setting, String value) {

@@ -9,6 +9,7 @@ import java.util.stream.Collectors;
 import org.apache.spark.sql.catalyst.expressions.BoundReference;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.UnsafeProjection;
+import org.apache.spark.sql.execution.vectorized.WritableColumnVector;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.vectorized.ColumnVector;
 import org.apache.spark.sql.vectorized.ColumnarBatch;
@@ -16,14 +17,14 @@ import scala.collection.AbstractIterator;
 import scala.collection.Iterator;
 
 /**
- * A scan's batches, each with its own vectors untouched, and one more for each result.
+ * A scan's batches, each with one more vector for each result.
  *
  * <p>Results are computed when Spark first reads one, for a window of rows from that one on.
  */
 final class ColumnarBatches extends AbstractIterator<ColumnarBatch> {
   // A window has enough rows to fill the digests' lanes, and few enough bytes for a CPU's cache.
   private static final int FEWEST_ROWS = 16;
-  private static final int MOST_ROWS = 4096;
+  private static final int MOST_ROWS = 2112;
   private static final long USUAL_BYTES = 512 << 10;
 
   /** What an executor needs, with the expressions bound to the scan's columns. */
@@ -66,6 +67,7 @@ final class ColumnarBatches extends AbstractIterator<ColumnarBatch> {
 
   private final List<BoundReference> vectors;
   private final VectorBlock.Kind[] kinds;
+  private final Decoded[] decoded;
   private final UnsafeProjection fields;
   private final Kernel kernel;
   private final Results[] results;
@@ -73,7 +75,9 @@ final class ColumnarBatches extends AbstractIterator<ColumnarBatch> {
   private final List<ColumnVector> added = new ArrayList<>();
   private final VectorBlock block = new VectorBlock();
 
+  // The scan's batch, and the vectors of the one that Spark was given for it.
   private ColumnarBatch batch;
+  private ColumnVector[] all;
 
   // The window is this range of the selected rows.
   private int first;
@@ -88,10 +92,8 @@ final class ColumnarBatches extends AbstractIterator<ColumnarBatch> {
         vectors.stream()
             .map(vector -> VectorBlock.Kind.of(vector.dataType()))
             .toArray(VectorBlock.Kind[]::new);
-    fields =
-        work.fields.isEmpty()
-            ? null
-            : (UnsafeProjection) Shim.call(UnsafeProjection.class, "create", Shim.seq(work.fields));
+    decoded = new Decoded[kinds.length];
+    fields = work.fields.isEmpty() ? null : Shim.writer(work.fields);
     kernel = new Kernel(work.job);
     results = Arrays.stream(work.types).map(Results::new).toArray(Results[]::new);
     selection = new Selection(work.condition);
@@ -113,8 +115,16 @@ final class ColumnarBatches extends AbstractIterator<ColumnarBatch> {
     batch = input.next();
     selection.select(batch);
     first = end = 0;
-    ColumnVector[] all = new ColumnVector[own + added.size()];
+    all = new ColumnVector[own + added.size()];
     Arrays.setAll(all, at -> at < own ? batch.column(at) : added.get(at - own));
+    for (int at = 0; at < kinds.length; at++) {
+      int column = vectors.get(at).ordinal();
+      if (VectorBlock.isCoded(all[column], kinds[at])) {
+        decoded[at] = decoded[at] == null ? new Decoded(all[column].dataType()) : decoded[at];
+        decoded[at].open((WritableColumnVector) all[column]);
+        all[column] = decoded[at];
+      }
+    }
     return new ColumnarBatch(all, batch.numRows());
   }
 
@@ -170,7 +180,8 @@ final class ColumnarBatches extends AbstractIterator<ColumnarBatch> {
   private void compute(int rank, int count) {
     block.start(selection.rows, rank, count);
     for (int at = 0; at < kinds.length; at++) {
-      block.add(batch.column(vectors.get(at).ordinal()), kinds[at], vectors.get(at).dataType());
+      BoundReference vector = vectors.get(at);
+      block.add(all[vector.ordinal()], kinds[at], vector.dataType());
     }
     for (int at = rank; fields != null && at < rank + count; at++) {
       block.append(fields.apply(batch.getRow(selection.rows[at])));

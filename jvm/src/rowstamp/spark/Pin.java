@@ -62,7 +62,7 @@ final class Pin {
           isSigned = true;
           return KeptBlocks.signature();
         }
-        block.fill(rows, Integer.MAX_VALUE);
+        block.fill(rows);
         bytes.add(block.end);
         return Arrays.copyOf(block.bytes, block.end);
       }

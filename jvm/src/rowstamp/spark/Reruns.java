@@ -94,6 +94,12 @@ final class Reruns extends SparkStrategy {
       super(always, child);
     }
 
+    /** Generated code would take apart the rows that our operator has just finished. */
+    @Override
+    public boolean supportCodegen() {
+      return !(child() instanceof RowstampExec);
+    }
+
     @Override
     public RDD<InternalRow> doExecute() {
       return new IndeterminateRdd(super.doExecute());

@@ -14,10 +14,13 @@ final class Results {
   /** The bytes before a result, which give its size. */
   static final int HEADER = 8;
 
+  private static final int KEY_BYTES = 16;
+
   private final DataType type;
   private final boolean isText;
   private final boolean isBinary;
   private final int structFields;
+  private final boolean isVarying;
   private byte[] block = {};
   private int count;
   private int used;
@@ -33,6 +36,7 @@ final class Results {
     isText = type.typeName().equals("string");
     isBinary = type.typeName().equals("binary");
     structFields = type instanceof StructType ? ((StructType) type).length() : 0;
+    isVarying = isText || isBinary || structFields > 0;
   }
 
   void refill(byte[] results) {
@@ -69,12 +73,47 @@ final class Results {
   }
 
   byte[] binary(int index) {
-    return Arrays.copyOfRange(block, start(index), start(index) + size(index));
+    if (commonSize != KEY_BYTES) {
+      return Arrays.copyOfRange(block, start(index), start(index) + size(index));
+    }
+    // With its size a constant, a key is made without a call.
+    byte[] key = new byte[KEY_BYTES];
+    System.arraycopy(block, HEADER + index * KEY_BYTES, key, 0, KEY_BYTES);
+    return key;
   }
 
   /** A struct's fields, or else a row with just the value. Text and binary have no row. */
   UnsafeRow row(int index) {
     return row(block, start(index), size(index));
+  }
+
+  /** The bytes that a result adds to a row, beyond its slot. */
+  int extraBytes(int index) {
+    return isVarying ? size(index) + 7 & -8 : 0;
+  }
+
+  /**
+   * Writes a result into a field that is NULL, and gives the row's new size. The row starts there
+   * in the bytes, and has room after it.
+   */
+  int write(int index, byte[] bytes, int rowStart, int rowSize, int fields, int field) {
+    int size = size(index);
+    if (size < 0) {
+      return rowSize;
+    }
+    long from = Platform.BYTE_ARRAY_OFFSET + start(index);
+    long row = Platform.BYTE_ARRAY_OFFSET + (long) rowStart;
+    long value = (long) rowSize << 32 | size;
+    if (!isVarying) {
+      value = Platform.getLong(block, from + RowBlock.slot(1, 0));
+    } else if (size > 0) {
+      // Spark compares rows by their bytes, so the padding must be zero.
+      Platform.putLong(bytes, row + rowSize + extraBytes(index) - 8, 0);
+      Kernel.copy(block, from, bytes, row + rowSize, size);
+    }
+    Platform.putLong(bytes, row + RowBlock.slot(fields, field), value);
+    bytes[rowStart + field / 8] &= (byte) ~(1 << field % 8);
+    return rowSize + extraBytes(index);
   }
 
   private int start(int index) {

@@ -15,14 +15,16 @@ class RowBlock {
   int end;
   private int at;
 
-  /** Replaces the rows with up to that many from the input, which has one. Gives their count. */
-  int fill(Iterator<InternalRow> input, int mostRows) {
+  void clear() {
     at = end = 0;
-    int rows = 0;
+  }
+
+  /** Replaces the rows with up to a block's worth from the input, which has one. */
+  void fill(Iterator<InternalRow> input) {
+    clear();
     do {
       append((UnsafeRow) input.next());
-    } while (++rows < mostRows && end < FULL_BYTES && input.hasNext());
-    return rows;
+    } while (end < FULL_BYTES && input.hasNext());
   }
 
   /** Replaces the rows with those that another block had. */
@@ -43,9 +45,15 @@ class RowBlock {
     at += Results.HEADER + size;
   }
 
-  /** The row that was just read, as a block of its own. */
-  byte[] last(UnsafeRow row) {
-    return Arrays.copyOfRange(bytes, at - row.getSizeInBytes() - Results.HEADER, at);
+  void skip(int size) {
+    at += size;
+  }
+
+  /** The next row, as a block of its own. */
+  byte[] nextAlone() {
+    int start = at;
+    at += Results.HEADER + Platform.getInt(bytes, Platform.BYTE_ARRAY_OFFSET + at);
+    return Arrays.copyOfRange(bytes, start, at);
   }
 
   void append(UnsafeRow row) {
@@ -53,6 +61,34 @@ class RowBlock {
     long to = Platform.BYTE_ARRAY_OFFSET + (long) claim(Results.HEADER + size);
     Platform.putLong(bytes, to, size);
     Kernel.copy(row.getBaseObject(), row.getBaseOffset(), bytes, to + Results.HEADER, size);
+  }
+
+  /** Appends a row of just these fields. Spark's own projection would make an object of each. */
+  void append(UnsafeRow row, int[] fields, boolean[] areVarying) {
+    long base = Platform.BYTE_ARRAY_OFFSET;
+    int start = claim(Results.HEADER + slot(fields.length, fields.length)) + Results.HEADER;
+    for (int word = 0; word < slot(fields.length, 0); word += 8) {
+      Platform.putLong(bytes, base + start + word, 0);
+    }
+    for (int field = 0; field < fields.length; field++) {
+      long value = row.getLong(fields[field]);
+      if (row.isNullAt(fields[field])) {
+        bytes[start + field / 8] |= (byte) (1 << field % 8);
+      } else if (areVarying[field]) {
+        int padded = (int) value + 7 & -8;
+        int to = claim(padded);
+        long from = row.getBaseOffset() + (value >>> 32);
+        Kernel.copy(row.getBaseObject(), from, bytes, base + to, padded);
+        value = (long) (to - start) << 32 | (int) value;
+      }
+      Platform.putLong(bytes, base + start + slot(fields.length, field), value);
+    }
+    Platform.putLong(bytes, base + start - Results.HEADER, end - start);
+  }
+
+  /** Where a field's slot lies in a row of that many fields, after a bit for each NULL. */
+  static int slot(int fields, int field) {
+    return 8 * ((fields + 63 >> 6) + field);
   }
 
   /** Lengthens the block, and gives where the new bytes start. They may hold anything. */

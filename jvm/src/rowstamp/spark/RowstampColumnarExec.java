@@ -6,12 +6,12 @@ import java.util.Collections;
 import java.util.List;
 import org.apache.spark.rdd.RDD;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
-import org.apache.spark.sql.catalyst.expressions.BindReferences;
+import org.apache.spark.sql.catalyst.expressions.AttributeSet;
 import org.apache.spark.sql.catalyst.expressions.Expression;
-import org.apache.spark.sql.catalyst.expressions.package$AttributeSeq;
 import org.apache.spark.sql.execution.SparkPlan;
 import org.apache.spark.sql.vectorized.ColumnVector;
 import org.apache.spark.sql.vectorized.ColumnarBatch;
+import rowstamp.spark.VectorBlock.Kind;
 import scala.Option;
 import scala.collection.immutable.Seq;
 
@@ -34,7 +34,7 @@ public final class RowstampColumnarExec extends RowstampExec {
       scala.collection.Seq<Attribute> results,
       scala.collection.Seq<Expression> filter,
       SparkPlan child) {
-    super(calls, results, child);
+    super(calls, results, Shim.seq(Collections.<Attribute>emptyList()), child);
     this.filter = Shim.seq(Shim.<Expression>list(filter));
   }
 
@@ -45,14 +45,8 @@ public final class RowstampColumnarExec extends RowstampExec {
 
   @Override
   public RDD<ColumnarBatch> doExecuteColumnar() {
-    Object columns = Shim.make(package$AttributeSeq.class, Shim.seq(input()));
-    ColumnarBatches.Work work =
-        new ColumnarBatches.Work(
-            job(),
-            types(),
-            Shim.<Expression>list(filter).stream().findFirst().orElse(null),
-            one ->
-                (Expression) Shim.call(BindReferences.class, "bindReference", one, columns, false));
+    Expression condition = Shim.<Expression>list(filter).stream().findFirst().orElse(null);
+    ColumnarBatches.Work work = new ColumnarBatches.Work(job(), types(), condition, binder());
     RDD<ColumnarBatch> batches = child.executeColumnar();
     int width = input().size();
     return batches.mapPartitions(
@@ -61,13 +55,31 @@ public final class RowstampColumnarExec extends RowstampExec {
         batches.elementClassTag());
   }
 
-  /** With the classes of the scan's vectors, generated code reads them as fast as without us. */
+  @Override
+  public Seq<Attribute> output() {
+    List<Attribute> output = input();
+    output.addAll(Shim.list(results));
+    return Shim.seq(output);
+  }
+
+  /**
+   * With the classes of the scan's vectors, generated code reads them as fast as without us. A
+   * call's column may be a {@link Decoded}.
+   */
   @Override
   public Option<Seq<String>> vectorTypes() {
     if (child.vectorTypes().isEmpty()) {
       return Option.apply(null);
     }
     List<String> classes = new ArrayList<>(Shim.list(((Option<?>) child.vectorTypes()).get()));
+    List<Attribute> columns = input();
+    AttributeSet taken = (AttributeSet) Shim.call(AttributeSet.class, "apply", calls);
+    for (int at = 0; at < columns.size(); at++) {
+      Attribute column = columns.get(at);
+      if (taken.contains(column) && Kind.isVarying(Kind.of(column.dataType()))) {
+        classes.set(at, ColumnVector.class.getName());
+      }
+    }
     classes.addAll(Collections.nCopies(Shim.list(results).size(), ColumnVector.class.getName()));
     return Option.apply(Shim.seq(classes));
   }

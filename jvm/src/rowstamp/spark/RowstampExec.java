@@ -1,54 +1,78 @@
 package rowstamp.spark;
 
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
+import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import org.apache.spark.rdd.RDD;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.AttributeSet;
+import org.apache.spark.sql.catalyst.expressions.BindReferences;
 import org.apache.spark.sql.catalyst.expressions.ExprId;
 import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.package$AttributeSeq;
 import org.apache.spark.sql.catalyst.plans.physical.Partitioning;
 import org.apache.spark.sql.catalyst.trees.TreeNode;
 import org.apache.spark.sql.execution.SparkPlan;
 import org.apache.spark.sql.types.DataType;
 import scala.collection.immutable.Seq;
 
-/** The operator that adds the results of calls to its child's rows, which it keeps in order. */
+/**
+ * The operator that adds the results of calls to its child's rows, which it keeps in order.
+ *
+ * <p>The child has a blank for each result: a column of NULLs, whose place the result takes.
+ */
 @SuppressWarnings("serial") // Scala's lists and Spark's types are serializable.
 public class RowstampExec extends SparkPlan {
   private static final long serialVersionUID = 1;
 
   final Seq<Expression> calls;
   final Seq<Attribute> results;
+  private final Seq<Attribute> blanks;
   final SparkPlan child;
 
   /** Spark copies a node through this constructor, by reflection. */
   public RowstampExec(
       scala.collection.Seq<Expression> calls,
       scala.collection.Seq<Attribute> results,
+      scala.collection.Seq<Attribute> blanks,
       SparkPlan child) {
     this.calls = Shim.seq(Shim.<Expression>list(calls));
     this.results = Shim.seq(Shim.<Attribute>list(results));
+    this.blanks = Shim.seq(Shim.<Attribute>list(blanks));
     this.child = child;
   }
 
   @Override
   public RDD<InternalRow> doExecute() {
-    List<ExprId> fields = input().stream().map(Attribute::exprId).collect(Collectors.toList());
     Job job = job();
-    List<Integer> places =
-        job.inputs.stream()
-            .map(input -> fields.indexOf(((Attribute) input).exprId()))
-            .collect(Collectors.toList());
-    job.inRows(fields.size(), places);
+    List<Expression> inputs = new ArrayList<>(job.inputs);
+    inputs.replaceAll(binder());
+    int[] places = places();
     DataType[] types = types();
     RDD<InternalRow> rows = child.execute();
-    int width = fields.size();
+    int width = input().size();
     return rows.mapPartitions(
-        Shim.shipped(input -> new Batches(input, width, job, types)), true, rows.elementClassTag());
+        Shim.shipped(input -> new Batches(input, width, job, inputs, places, types)),
+        true,
+        rows.elementClassTag());
+  }
+
+  /** Binds an expression to the child's columns. */
+  final UnaryOperator<Expression> binder() {
+    Object columns = Shim.make(package$AttributeSeq.class, Shim.seq(input()));
+    return one ->
+        (Expression) Shim.call(BindReferences.class, "bindReference", one, columns, false);
+  }
+
+  private int[] places() {
+    List<ExprId> fields = input().stream().map(Attribute::exprId).collect(Collectors.toList());
+    return Shim.<Attribute>list(blanks).stream()
+        .mapToInt(blank -> fields.indexOf(blank.exprId()))
+        .toArray();
   }
 
   final Job job() {
@@ -66,7 +90,11 @@ public class RowstampExec extends SparkPlan {
   @Override
   public Seq<Attribute> output() {
     List<Attribute> output = input();
-    output.addAll(Shim.list(results));
+    List<Attribute> filled = Shim.list(results);
+    int[] places = places();
+    for (int at = 0; at < places.length; at++) {
+      output.set(places[at], filled.get(at));
+    }
     return Shim.seq(output);
   }
 
@@ -101,11 +129,11 @@ public class RowstampExec extends SparkPlan {
   }
 
   RowstampExec over(SparkPlan other) {
-    return new RowstampExec(calls, results, other);
+    return new RowstampExec(calls, results, blanks, other);
   }
 
   List<Object> elements() {
-    return Arrays.asList(calls, results, child);
+    return Arrays.asList(calls, results, blanks, child);
   }
 
   @Override

@@ -17,6 +17,7 @@ import org.apache.spark.sql.catalyst.FunctionIdentifier;
 import org.apache.spark.sql.catalyst.analysis.FunctionRegistry$;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.ExpressionEquals;
+import org.apache.spark.sql.catalyst.expressions.UnsafeProjection;
 import org.apache.spark.sql.catalyst.expressions.codegen.CodegenContext;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.trees.TreeNode;
@@ -134,6 +135,11 @@ final class Shim {
         arguments,
         at -> at == 0 ? seq(statements) : call(context, method + "$default$" + (at + 1)));
     return (String) call(context, method, arguments);
+  }
+
+  /** What writes the values of bound expressions into a row. */
+  static UnsafeProjection writer(List<Expression> values) {
+    return (UnsafeProjection) call(UnsafeProjection.class, "create", seq(values));
   }
 
   /** The items of a Scala collection. */

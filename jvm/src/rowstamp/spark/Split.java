@@ -1,15 +1,21 @@
 package rowstamp.spark;
 
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import org.apache.spark.sql.catalyst.expressions.Alias;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
+import org.apache.spark.sql.catalyst.expressions.ExprId;
 import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.Literal$;
 import org.apache.spark.sql.catalyst.expressions.NamedExpression;
 import scala.Option;
 
@@ -93,6 +99,39 @@ final class Split {
       saving += column instanceof Call && isBatched((Call) column) ? saving((Call) column) : 0;
     }
     return saving;
+  }
+
+  /** A column of NULLs for each result. */
+  List<Alias> blanks() {
+    return results.stream()
+        .map(result -> named(Literal$.MODULE$.create(null, result.dataType()), "blank"))
+        .collect(Collectors.toList());
+  }
+
+  /**
+   * Each result's place in the projection, if the calls can be computed from its other columns, and
+   * it does nothing with a result but name it once. Otherwise null.
+   */
+  int[] places() {
+    int[] places = new int[results.size()];
+    Arrays.fill(places, -1);
+    Set<ExprId> kept = new HashSet<>();
+    for (int at = 0; at < above.size(); at++) {
+      Expression column = above.get(at);
+      int result = column instanceof Alias ? results.indexOf(Shim.children(column).get(0)) : -1;
+      if (result >= 0 && places[result] < 0) {
+        places[result] = at;
+      } else if (results.stream().anyMatch(column.references()::contains)) {
+        return null;
+      } else if (column instanceof Attribute) {
+        kept.add(((Attribute) column).exprId());
+      }
+    }
+    boolean hasInputs =
+        calls.stream()
+            .flatMap(call -> Shim.<Attribute>list(call.references()).stream())
+            .allMatch(input -> kept.contains(input.exprId()));
+    return hasInputs && !drawsFromStore() ? places : null;
   }
 
   Lower lower() {

@@ -17,7 +17,6 @@ final class VectorBlock extends RowBlock {
   private static final int MOST_BYTES = 8 << 20;
 
   private static final int SLOT_DIGITS = 18;
-  private static final int CODES = 2048;
 
   /** How a vector's values are read. */
   enum Kind {
@@ -31,6 +30,10 @@ final class VectorBlock extends RowBlock {
     DECIMAL,
     TEXT,
     BINARY;
+
+    static boolean isVarying(Kind kind) {
+      return kind == TEXT || kind == BINARY;
+    }
 
     /** Null for a type that comes only in rows. */
     static Kind of(DataType type) {
@@ -71,14 +74,10 @@ final class VectorBlock extends RowBlock {
 
   // Where the parts of the column that is being added start.
   private int flags;
-  private long offsets;
   private int values;
 
-  /**
-   * Some of a dictionary's values, by the low bits of their codes. Each is three numbers: its code
-   * plus one, or 0 for none; where it starts in this block; and its size.
-   */
-  private final int[] decoded = new int[3 * CODES];
+  /** Where each of that column's values starts among them, and where the last ends. */
+  private int[] offsets = {};
 
   /** Empties the block, for vectors' values at that many of the rows, from the first on. */
   void start(int[] rows, int first, int count) {
@@ -86,37 +85,49 @@ final class VectorBlock extends RowBlock {
     this.first = first;
     this.count = count;
     end = 0;
+    offsets = count < offsets.length ? offsets : new int[count + 1];
+  }
+
+  private static boolean isSparks(ColumnVector vector) {
+    return vector instanceof OnHeapColumnVector || vector instanceof OffHeapColumnVector;
+  }
+
+  /** Whether the vector must be added as a {@link Decoded}. */
+  static boolean isCoded(ColumnVector vector, Kind kind) {
+    return Kind.isVarying(kind)
+        && isSparks(vector)
+        && ((WritableColumnVector) vector).hasDictionary();
   }
 
   void add(ColumnVector vector, Kind kind, DataType type) {
     flags = claim(count + 7 & -8);
-    for (int at = 0; at < count; at++) {
-      bytes[flags + at] = (byte) (vector.isNullAt(rows[first + at]) ? 1 : 0);
+    if ((isSparks(vector) || vector instanceof Decoded) && !vector.hasNull()) {
+      Arrays.fill(bytes, flags, flags + count, (byte) 0);
+    } else {
+      for (int at = 0; at < count; at++) {
+        bytes[flags + at] = (byte) (vector.isNullAt(rows[first + at]) ? 1 : 0);
+      }
     }
-    if (kind != Kind.TEXT && kind != Kind.BINARY) {
+    if (!Kind.isVarying(kind)) {
       addSlots(vector, kind, type);
       return;
     }
-    offsets = Platform.BYTE_ARRAY_OFFSET + claim(4 * count + 11 & -8);
+    long offsetsAt = Platform.BYTE_ARRAY_OFFSET + claim(4 * count + 11 & -8);
     values = end;
-    setOffset(0, 0);
     // Asking for each value makes an object of it, which takes as long as its digest.
-    if (!(vector instanceof OnHeapColumnVector || vector instanceof OffHeapColumnVector)) {
-      addEach(vector, kind);
-    } else if (((WritableColumnVector) vector).hasDictionary()) {
-      addCoded((WritableColumnVector) vector);
-    } else {
+    if (vector instanceof Decoded) {
+      addCoded((Decoded) vector);
+    } else if (isSparks(vector)) {
       addPlain((WritableColumnVector) vector);
+    } else {
+      addEach(vector, kind);
     }
+    Platform.copyMemory(offsets, Platform.INT_ARRAY_OFFSET, bytes, offsetsAt, 4L * count + 4);
     claim(-end & 7);
   }
 
   private boolean isValid(int at) {
     return bytes[flags + at] == 0;
-  }
-
-  private void setOffset(int at, int offset) {
-    Platform.putInt(bytes, offsets + 4L * at, offset);
   }
 
   private void addSlots(ColumnVector vector, Kind kind, DataType type) {
@@ -177,70 +188,49 @@ final class VectorBlock extends RowBlock {
         }
         runEnd += value.numBytes();
       }
-      setOffset(at + 1, end - values + (int) (runEnd - runStart));
+      offsets[at + 1] = end - values + (int) (runEnd - runStart);
     }
     append(run, runStart, runEnd - runStart);
   }
 
   /** The same for Spark's own vector, which says where its values lie. */
   private void addPlain(WritableColumnVector vector) {
-    int runStart = 0;
-    int runEnd = 0;
-    for (int at = 0; at < count; at++) {
-      if (isValid(at)) {
-        int row = rows[first + at];
-        if (vector.getArrayOffset(row) != runEnd) {
-          append(vector.arrayData(), runStart, runEnd - runStart);
-          runStart = runEnd = vector.getArrayOffset(row);
-        }
-        runEnd += vector.getArrayLength(row);
-      }
-      setOffset(at + 1, end - values + runEnd - runStart);
-    }
-    append(vector.arrayData(), runStart, runEnd - runStart);
-  }
-
-  /** A value that this block already has is copied from there, and not decoded again. */
-  private void addCoded(WritableColumnVector vector) {
-    WritableColumnVector codes = vector.getDictionaryIds();
-    Arrays.fill(decoded, 0);
-    for (int at = 0; at < count; at++) {
-      if (isValid(at)) {
-        int code = codes.getDictId(rows[first + at]);
-        int entry = 3 * (code & CODES - 1);
-        if (decoded[entry] == code + 1) {
-          repeat(decoded[entry + 1], decoded[entry + 2]);
-        } else {
-          byte[] value = vector.getBinary(rows[first + at]);
-          int start = claim(value.length);
-          System.arraycopy(value, 0, bytes, start, value.length);
-          decoded[entry] = code + 1;
-          decoded[entry + 1] = start;
-          decoded[entry + 2] = value.length;
+    for (int at = 0; at < count; ) {
+      int start = isValid(at) ? vector.getArrayOffset(rows[first + at]) : 0;
+      int size = 0;
+      // With no call in it, this loop keeps all that it needs in registers.
+      for (int before = end - values; at < count; offsets[++at] = before + size) {
+        if (isValid(at)) {
+          if (vector.getArrayOffset(rows[first + at]) != start + size) {
+            break;
+          }
+          size += vector.getArrayLength(rows[first + at]);
         }
       }
-      setOffset(at + 1, end - values);
+      if (size > 0) {
+        int to = claim(size);
+        vector.arrayData().getByteBuffer(start, size).get(bytes, to, size);
+      }
     }
   }
 
-  /** Appends bytes that the block has. It is quicker to copy too many than a varying few. */
-  private void repeat(int start, int size) {
-    int to = claim(size);
-    if (size > 16 || to > bytes.length - 16) {
-      System.arraycopy(bytes, start, bytes, to, size);
-      return;
+  private void addCoded(Decoded vector) {
+    int to = end;
+    // Each row has this much room, so only a longer value must claim more.
+    claim(Decoded.SHORT * count);
+    for (int at = 0; at < count; at++) {
+      if (isValid(at)) {
+        int entry = vector.find(rows[first + at]);
+        int size = vector.size(entry);
+        if (size > Decoded.SHORT) {
+          claim(size);
+        }
+        vector.copy(entry, bytes, to);
+        to += size;
+      }
+      offsets[at + 1] = to - values;
     }
-    long base = Platform.BYTE_ARRAY_OFFSET;
-    long low = Platform.getLong(bytes, base + start);
-    long high = Platform.getLong(bytes, base + start + 8);
-    Platform.putLong(bytes, base + to, low);
-    Platform.putLong(bytes, base + to + 8, high);
-  }
-
-  private void append(ColumnVector data, int start, int size) {
-    if (size > 0) {
-      append(data.getBytes(start, size), Platform.BYTE_ARRAY_OFFSET, size);
-    }
+    end = to;
   }
 
   private void append(Object base, long offset, long size) {
