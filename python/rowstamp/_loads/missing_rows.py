@@ -5,10 +5,12 @@ from __future__ import annotations
 from typing import Any
 
 from rowstamp._engine.expressions import any_of, apply, col, when
-from rowstamp._engine.steps import Window
+from rowstamp._engine.steps import Table, Window
 from rowstamp._loads import kinds
 from rowstamp._loads.load import Load, Names
 from rowstamp._loads.pairs import Pairs
+
+STORED = col("stored")
 
 
 def new_rows(staged: Any, existing: Any, key: Names, order_by: Names | None = None) -> Any:
@@ -68,41 +70,48 @@ def changed_rows(
         events = rows
         if existing is not None:
             events = rows.union(pairs.open_other().join(rows.select(*by), by, "semi").add(stored=1))
-        before: dict[str, Window] = {f"{name}_before": ("lag", name) for name in [*order, hashed]}
-        events = events.add(counted=col("stored").otherwise(0)).window(
-            by,
-            [*order, "stored"],
-            **before,
-            stored_before=("lag", "stored"),
-            stored_so_far=("sum", "counted"),
-            stored_in_all=("count", "stored"),
-        )
-        is_change = col(f"{order[0]}_before").is_null() | col(hashed).differs(
-            col(f"{hashed}_before")
-        )
-        has_no_time = any_of(col(name).is_null() for name in order)
-        is_tie = ~any_of(col(name).differs(col(f"{name}_before")) for name in order)
-        is_late = (col("stored_so_far") < col("stored_in_all")) | (
-            is_tie & col("stored_before").is_set()
-        )
-        changes = events.where((col("stored").is_null() & is_change) | has_no_time)
-        changes = load.pin(changes.select(*rows.names, late=is_late, tie=is_tie))
-        needed = " and ".join(map(repr, times))
-        faults = {
-            f"a row has no time, as for {{}}; give each a {needed}": has_no_time,
-            "a row is no later than its key's last stored one, and the satellite does not show it, "
-            "as for {}. A satellite is only appended to: give the row a later time, or leave it "
-            "out": col("late"),
-            "a key has two different rows at one time, as for {}; keep one of them, or add a "
-            "column that breaks the tie to order_by. For a multi-active satellite, use group_diff "
-            "and multi_active=True": col("tie"),
-        }
-        load.check(changes, pairs.shown([*by, *order]), faults)
+        changes = _changes(load, events, by, order, hashed, pairs.shown([*by, *order]))
+        load.keep(changes)
+        changes = changes.where(STORED.is_null())
         if not multi_active:
-            load.keep(changes)
             return load.close(changes)
-        load.keep(rows, changes)
+        load.keep(rows)
         return load.close(rows.join(changes.select(*by, *order), [*by, *order], "semi"))
+
+
+def _changes(
+    load: Load, events: Table, by: list[str], order: list[str], hashed: str, shown: dict[str, str]
+) -> Table:
+    """The staged rows that differ from the one before, pinned and checked. With them is each stored
+    row that follows a staged one, as only that can make a change late."""
+    lagged = [*order, hashed, "stored"]
+    before: dict[str, Window] = {f"{name}_before": ("lag", name) for name in lagged}
+    compared = events.window(by, [*order, "stored"], **before)
+    is_staged, is_first = STORED.is_null(), col(f"{order[0]}_before").is_null()
+    is_change = is_first | col(hashed).differs(col(f"{hashed}_before"))
+    has_no_time = any_of(col(name).is_null() for name in order)
+    is_tie = is_staged & ~any_of(col(name).differs(col(f"{name}_before")) for name in order)
+    is_kept = when(is_staged, is_change, ~is_first & col("stored_before").is_null())
+    changes = compared.where(is_kept | has_no_time)
+    changes = load.pin(changes.select(*events.names, "stored_before", tie=is_tie))
+    needed = " and ".join(repr(shown[name]) for name in order)
+    late = (
+        "a row is no later than its key's last stored one, and the satellite does not show it, as "
+        "for {}. A satellite is only appended to: give the row a later time, or leave it out"
+    )
+    faults = {
+        f"a row has no time, as for {{}}; give each a {needed}": has_no_time,
+        late: col("tie") & col("stored_before").is_set(),
+        "a key has two different rows at one time, as for {}; keep one of them, or add a column "
+        "that breaks the tie to order_by. For a multi-active satellite, use group_diff and "
+        "multi_active=True": col("tie"),
+    }
+    if load.check(changes, shown, faults, followers=("count", "stored"))["followers"]:
+        counted = changes.add(one=STORED.otherwise(0)).window(
+            by, [*order, "stored"], so_far=("sum", "one"), in_all=("count", "stored")
+        )
+        load.check(counted, shown, {late: is_staged & (col("so_far") < col("in_all"))})
+    return changes
 
 
 def group_diff(staged: Any, key: Names, diff: str, *, profile: str = "default") -> Any:
