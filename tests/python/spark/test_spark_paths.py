@@ -278,6 +278,20 @@ def test_wide_rows_are_not_written_twice_for_one_key(spark):
     assert_takes("batch", rows.select("*", F.hex(rs.hash_key(*rows.columns))))
 
 
+def test_equal_plans_over_rows_share_one_shuffle(spark):
+    def keyed():
+        rows = spark.range(3).selectExpr("id", "id + 1 AS n").coalesce(1)
+        return rows.select("*", rs.hash_key("n")).repartition(2)
+
+    both = keyed().union(keyed())
+    assert sorted(both.collect()) == sorted(
+        [(n, n + 1, reference.hash_key(n + 1)) for n in range(3)] * 2
+    )
+    plan = both._jdf.queryExecution().executedPlan()
+    assert "ReusedExchange" in plan.toString()
+    assert "Rowstamp" in plan.canonicalized().toString()
+
+
 def test_results_of_any_size_are_written_into_rows(spark):
     """Most are longer than any before, and so do not fit the room that their row was given."""
     text = "if(id % 7 = 3, NULL, repeat('x', int(id * id % 9001))) AS text"

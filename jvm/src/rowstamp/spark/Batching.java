@@ -5,7 +5,6 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.regex.Pattern;
-import java.util.stream.Collectors;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.expressions.Alias;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
@@ -68,7 +67,7 @@ final class Batching extends SparkStrategy {
     if (columnar != null) {
       return projected(split.above, columnar);
     }
-    int[] places = isWrittenOut ? split.places() : null;
+    List<Integer> places = isWrittenOut ? split.places() : null;
     if (places != null) {
       return inPlace(split, places, scan == null ? planLater(child) : scan);
     }
@@ -102,31 +101,28 @@ final class Batching extends SparkStrategy {
   }
 
   /** Spark writes the projection's own rows, with blanks, so no column is written twice. */
-  private static SparkPlan inPlace(Split split, int[] places, SparkPlan rows) {
+  private static SparkPlan inPlace(Split split, List<Integer> places, SparkPlan rows) {
     List<Expression> columns = new ArrayList<>(split.above);
-    List<Alias> blanks = split.blanks();
-    List<Alias> results = new ArrayList<>();
-    for (int at = 0; at < places.length; at++) {
-      results.add((Alias) columns.set(places[at], blanks.get(at)));
+    List<Attribute> results = new ArrayList<>();
+    for (int place : places) {
+      Attribute result = ((Alias) columns.get(place)).toAttribute();
+      results.add(result);
+      columns.set(place, Split.blank(result));
     }
     return new RowstampExec(
-        Shim.seq(split.calls), attributes(results), attributes(blanks), projected(columns, rows));
+        Shim.seq(split.calls), Shim.seq(results), Shim.seq(places), projected(columns, rows));
   }
 
   private static SparkPlan overRows(Split split, SparkPlan rows) {
     Split.Lower lower = split.lower();
     List<Expression> columns = lower.columns();
-    List<Alias> blanks = split.blanks();
-    columns.addAll(blanks);
+    List<Integer> places = new ArrayList<>();
+    for (Attribute result : split.results) {
+      places.add(columns.size());
+      columns.add(Split.blank(result));
+    }
     return new RowstampExec(
-        Shim.seq(lower.calls),
-        Shim.seq(split.results),
-        attributes(blanks),
-        projected(columns, rows));
-  }
-
-  private static Seq<Attribute> attributes(List<Alias> columns) {
-    return Shim.seq(columns.stream().map(Alias::toAttribute).collect(Collectors.toList()));
+        Shim.seq(lower.calls), Shim.seq(split.results), Shim.seq(places), projected(columns, rows));
   }
 
   private static SparkPlan projected(List<Expression> columns, SparkPlan child) {

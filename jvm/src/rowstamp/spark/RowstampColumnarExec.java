@@ -34,7 +34,7 @@ public final class RowstampColumnarExec extends RowstampExec {
       scala.collection.Seq<Attribute> results,
       scala.collection.Seq<Expression> filter,
       SparkPlan child) {
-    super(calls, results, Shim.seq(Collections.<Attribute>emptyList()), child);
+    super(calls, results, Shim.seq(Collections.<Integer>emptyList()), child);
     this.filter = Shim.seq(Shim.<Expression>list(filter));
   }
 

@@ -5,13 +5,11 @@ import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
 import java.util.function.UnaryOperator;
-import java.util.stream.Collectors;
 import org.apache.spark.rdd.RDD;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.AttributeSet;
 import org.apache.spark.sql.catalyst.expressions.BindReferences;
-import org.apache.spark.sql.catalyst.expressions.ExprId;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.package$AttributeSeq;
 import org.apache.spark.sql.catalyst.plans.physical.Partitioning;
@@ -31,18 +29,21 @@ public class RowstampExec extends SparkPlan {
 
   final Seq<Expression> calls;
   final Seq<Attribute> results;
-  private final Seq<Attribute> blanks;
+
+  /** The places of the blanks. Spark renumbers columns when it compares plans, but not these. */
+  private final Seq<Integer> blanks;
+
   final SparkPlan child;
 
   /** Spark copies a node through this constructor, by reflection. */
   public RowstampExec(
       scala.collection.Seq<Expression> calls,
       scala.collection.Seq<Attribute> results,
-      scala.collection.Seq<Attribute> blanks,
+      scala.collection.Seq<Integer> blanks,
       SparkPlan child) {
     this.calls = Shim.seq(Shim.<Expression>list(calls));
     this.results = Shim.seq(Shim.<Attribute>list(results));
-    this.blanks = Shim.seq(Shim.<Attribute>list(blanks));
+    this.blanks = Shim.seq(Shim.<Integer>list(blanks));
     this.child = child;
   }
 
@@ -69,10 +70,7 @@ public class RowstampExec extends SparkPlan {
   }
 
   private int[] places() {
-    List<ExprId> fields = input().stream().map(Attribute::exprId).collect(Collectors.toList());
-    return Shim.<Attribute>list(blanks).stream()
-        .mapToInt(blank -> fields.indexOf(blank.exprId()))
-        .toArray();
+    return Shim.<Integer>list(blanks).stream().mapToInt(Integer::intValue).toArray();
   }
 
   final Job job() {

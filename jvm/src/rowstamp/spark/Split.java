@@ -1,7 +1,6 @@
 package rowstamp.spark;
 
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -10,7 +9,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.regex.Pattern;
-import java.util.stream.Collectors;
 import org.apache.spark.sql.catalyst.expressions.Alias;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.ExprId;
@@ -101,26 +99,23 @@ final class Split {
     return saving;
   }
 
-  /** A column of NULLs for each result. */
-  List<Alias> blanks() {
-    return results.stream()
-        .map(result -> named(Literal$.MODULE$.create(null, result.dataType()), "blank"))
-        .collect(Collectors.toList());
+  /** A column of NULLs, for a result to take the place of. */
+  static Alias blank(Attribute result) {
+    return named(Literal$.MODULE$.create(null, result.dataType()), "blank");
   }
 
   /**
    * Each result's place in the projection, if the calls can be computed from its other columns, and
    * it does nothing with a result but name it once. Otherwise null.
    */
-  int[] places() {
-    int[] places = new int[results.size()];
-    Arrays.fill(places, -1);
+  List<Integer> places() {
+    List<Integer> places = new ArrayList<>(Collections.nCopies(results.size(), -1));
     Set<ExprId> kept = new HashSet<>();
     for (int at = 0; at < above.size(); at++) {
       Expression column = above.get(at);
       int result = column instanceof Alias ? results.indexOf(Shim.children(column).get(0)) : -1;
-      if (result >= 0 && places[result] < 0) {
-        places[result] = at;
+      if (result >= 0 && places.get(result) < 0) {
+        places.set(result, at);
       } else if (results.stream().anyMatch(column.references()::contains)) {
         return null;
       } else if (column instanceof Attribute) {
