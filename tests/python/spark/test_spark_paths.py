@@ -136,13 +136,14 @@ def test_keys_are_written_into_rows_whose_other_columns_stay_as_they_were(
     first = [f"nullif(n % 50, {at}) AS first_{at}" for at in range(50)]
     pairs = [one for name in names for one in (f"hash_key({name}) AS key_{name}", name)]
     whole = f"hash_key({', '.join(names)}, 'constant', n + 1) AS key"
-    frame = table.selectExpr("n", *first, *pairs, whole)
+    frame = table.selectExpr("n", *first, *pairs, whole).sortWithinPartitions("n")
     others, added = table.selectExpr("n", *first, *names), [f"key_{name}" for name in names]
     for row, before, expected in zip(frame.collect(), others.collect(), keys, strict=True):
         found = row.asDict()
         assert (row.n, *map(found.pop, [*added, "key"])) == expected
         assert repr(found) == repr(before.asDict())
-    assert frame._jdf.queryExecution().executedPlan().nodeName() == "Rowstamp"
+    plan = frame._jdf.queryExecution().executedPlan().toString().splitlines()
+    assert [line.split()[1] for line in plan[:2]] == ["Sort", "Rowstamp"]
 
 
 @pytest.fixture
@@ -208,6 +209,55 @@ def test_all_the_keys_of_add_keys_take_one_step(settings, stored, path):
     assert_takes(path, keyed)
 
 
+def test_a_null_in_an_array_or_a_map_stays_one_in_a_key_and_a_filter(stored):
+    items = "array(id, nullif(id, 1))"
+    tags = "map('a', nullif(id, 1))"
+    table = stored(3, "id", f"{items} AS items", f"{tags} AS tags", f"struct({items} AS xs, id) s")
+    kept = [reference.hash_key(one) for one in ([0, 0], [1], [2, 2])]
+    for call, keys in {
+        "filter(items, x -> x IS NOT NULL)": kept,
+        "filter(s.xs, x -> x IS NOT NULL)": kept,
+        "size(map_filter(tags, (k, v) -> v IS NULL))": list(map(reference.hash_key, [0, 1, 0])),
+    }.items():
+        assert [row[0] for row in table.selectExpr(f"hash_key({call})").collect()] == keys
+    for test in (
+        "exists(items, x -> x IS NULL)",
+        "size(map_filter(tags, (k, v) -> v IS NULL)) > 0",
+    ):
+        [row] = table.where(test).select(rs.hash_key("id")).collect()
+        assert row[0] == reference.hash_key(1)
+    fields = table.where("s.id + 1 = 2").selectExpr("hash_key(s.xs, s.id + 1)")
+    assert [row[0] for row in fields.collect()] == [reference.hash_key([1, None], 2)]
+    assert_takes("columnar", fields)
+
+
+def test_a_key_on_a_joins_small_side_leaves_partitions_pruned(spark, settings, stored, tmp_path):
+    settings(ROWS_ONLY)
+    spark.range(8).selectExpr("id AS n", "id % 4 AS p").write.partitionBy("p").parquet(
+        folder := str(tmp_path / "facts")
+    )
+    small = stored(4, "id AS p", "string(id) AS text").where("text = '2'")
+    frame = spark.read.parquet(folder).join(
+        F.broadcast(small.select("*", rs.hash_key("text"))), "p"
+    )
+    assert sorted(row.n for row in frame.collect()) == [2, 6]
+    plan = frame._jdf.queryExecution().executedPlan().toString()
+    assert ("dynamicpruning#" in plan, "dynamicpruningexpression(true)" in plan) == (True, False)
+
+
+def test_rows_that_are_read_ahead_are_an_error_only_if_the_query_gets_to_them(settings, stored):
+    settings(ROWS_ONLY | {"spark.sql.ansi.enabled": "true"})
+    table = stored(20, "if(id = 12, 'x', string(id)) AS text")
+    for frame in (
+        table.selectExpr("hash_key(int(text))"),
+        table.where("int(text) >= 0").select(rs.hash_key("text")),
+    ):
+        assert [row[0] for row in frame.take(12)] == list(map(reference.hash_key, range(12)))
+        assert_takes("batch", frame)
+        with pytest.raises(Exception, match="CAST_INVALID_INPUT"):
+            frame.collect()
+
+
 def test_a_scans_row_is_an_error_only_if_the_query_gets_to_it(settings, stored):
     settings({"spark.sql.ansi.enabled": "true"})
     table = stored(100, "id", "if(id = 50, 'x', string(id)) AS text")
@@ -266,14 +316,14 @@ def test_a_keys_column_keeps_its_values_as_dictionaries_change(spark, settings, 
 def test_wide_rows_are_not_written_twice_for_one_key(spark):
     rows = spark.range(3).selectExpr(*(f"id + {n} AS c{n}" for n in range(16))).repartition(1)
     keyed = rows.select("*", rs.hash_key("c0"))
-    assert_takes("batch", keyed)
-    stamped = rows.select("*", rs.hash_key("c0"), rs.unique_id())
+    assert_takes("batch", keyed.repartition(2))
+    stamped = rows.select("*", rs.hash_key("c0"), rs.unique_id()).repartition(2, "c0")
     assert len({row[-1] for row in stamped.collect()}) == 3
     # A third stage of generated code would write each row again.
     assert "*(3)" not in stamped._jdf.queryExecution().executedPlan().toString()
     assert_takes("batch", stamped)
     assert_takes("row", keyed.crossJoin(spark.range(2)))
-    assert_takes("row", rows.select("*", F.hex(rs.hash_key("c0"))))
+    assert_takes("row", rows.select("*", F.hex(rs.hash_key("c0"))).repartition(2))
     assert_takes("batch", rows.select("c1", F.hex(rs.hash_key("c0"))))
     assert_takes("batch", rows.select("*", F.hex(rs.hash_key(*rows.columns))))
 

@@ -12,7 +12,7 @@ import org.apache.spark.sql.vectorized.ColumnarArray;
 import org.apache.spark.sql.vectorized.ColumnarMap;
 import org.apache.spark.unsafe.types.UTF8String;
 
-/** A vector that {@link ColumnarBatches} puts into a batch. It is a view, and owns no memory. */
+/** A vector that {@link ColumnarBatches} puts into a batch. It can only be read. */
 abstract class AddedVector extends ColumnVector {
   AddedVector(DataType type) {
     super(type);

@@ -51,6 +51,9 @@ final class Batches extends AbstractIterator<InternalRow> {
   /** The error of the block, which stands if none of its rows has one alone. */
   private IllegalArgumentException refusal;
 
+  /** The error of the row after the block. A LIMIT may stop before it, so it waits till then. */
+  private Exception failure;
+
   /** The job's inputs are bound to the rows' fields, and the blanks are the results' fields. */
   Batches(
       Iterator<InternalRow> input,
@@ -115,6 +118,9 @@ final class Batches extends AbstractIterator<InternalRow> {
   }
 
   private boolean fill() {
+    if (failure != null) {
+      Shim.<RuntimeException>raise(failure);
+    }
     if (!input.hasNext()) {
       return false;
     }
@@ -122,18 +128,18 @@ final class Batches extends AbstractIterator<InternalRow> {
     inputs.clear();
     spare = wantedSpare;
     int count = 0;
-    do {
-      UnsafeRow next = (UnsafeRow) input.next();
-      rows.append(next);
-      rows.claim(spare);
-      if (computed == null) {
-        inputs.append(next, picked, areVarying);
-      } else {
-        inputs.append(computed.apply(next));
+    try {
+      do {
+        take((UnsafeRow) input.next());
+      } while (++count < wantedRows
+          && Math.max(rows.end, inputs.end) < MOST_BYTES
+          && input.hasNext());
+    } catch (Exception ahead) {
+      if (count == 0) {
+        throw ahead;
       }
-    } while (++count < wantedRows
-        && Math.max(rows.end, inputs.end) < MOST_BYTES
-        && input.hasNext());
+      failure = ahead;
+    }
     wantedRows = Math.min(4 * wantedRows, MOST_ROWS);
     try {
       compute(inputs.bytes, inputs.end, count);
@@ -142,6 +148,16 @@ final class Batches extends AbstractIterator<InternalRow> {
       refusal = badValue;
     }
     return true;
+  }
+
+  private void take(UnsafeRow next) {
+    if (computed == null) {
+      inputs.append(next, picked, areVarying);
+    } else {
+      inputs.append(computed.apply(next));
+    }
+    rows.append(next);
+    rows.claim(spare);
   }
 
   private void compute(byte[] bytes, int size, int count) {

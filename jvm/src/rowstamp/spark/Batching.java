@@ -37,10 +37,12 @@ final class Batching extends SparkStrategy {
   /** With this setting, Comet makes rows of batches in a way that takes only its own vectors. */
   private static final String COMET_MAKES_ROWS = "spark.comet.exec.columnarToRow.native.enabled";
 
-  /** The nodes that take rows which are written out, and not values from generated code. */
+  /**
+   * The nodes that take rows which are written out, and not values from generated code. The root
+   * does too, but a join prunes partitions only if its side is planned as it would be at the root.
+   */
   private static final Pattern TAKES_ROWS =
-      Pattern.compile(
-          "ReturnAnswer|AppendData|Overwrite.*|WriteFiles|Sort|Repartition.*|RebalancePartitions");
+      Pattern.compile("AppendData|Overwrite.*|WriteFiles|Sort|Repartition.*|RebalancePartitions");
 
   @Override
   public Seq<SparkPlan> apply(LogicalPlan plan) {
@@ -91,6 +93,12 @@ final class Batching extends SparkStrategy {
     if (!source.supportsColumnar() || split.drawsFromStore() || is(COMET_MAKES_ROWS, "true")) {
       return null;
     }
+    List<Expression> computed = new ArrayList<>(new Job(split.calls, Split::isBatched).inputs);
+    computed.removeIf(Batching::isField);
+    computed.addAll(filter);
+    if (computed.stream().anyMatch(Batching::readsNestedValue)) {
+      return null;
+    }
     SparkPlan batches =
         new RowstampColumnarExec(Shim.seq(split.calls), Shim.seq(added), Shim.seq(filter), source);
     // Without generated code Spark would copy every column of every row, even before the filter.
@@ -98,6 +106,25 @@ final class Batching extends SparkStrategy {
       return null;
     }
     return filter.isEmpty() ? batches : new FilterExec(added.get(added.size() - 1), batches);
+  }
+
+  /**
+   * Spark computes nothing on a vector's array, map or struct before it has copied that into a row.
+   * Expressions without generated code, such as filter(), would take a NULL in it for a value.
+   */
+  private static boolean readsNestedValue(Expression expression) {
+    if (isField(expression)) {
+      // A user-defined type is spelt as the one that stores it.
+      return Shim.call(expression.dataType(), "catalogString").toString().contains("<");
+    }
+    return Shim.children(expression).stream().anyMatch(Batching::readsNestedValue);
+  }
+
+  /** Whether it is a column, or a field of one at any depth. */
+  private static boolean isField(Expression expression) {
+    return expression instanceof Attribute
+        || expression.getClass().getSimpleName().equals("GetStructField")
+            && isField(Shim.children(expression).get(0));
   }
 
   /** Spark writes the projection's own rows, with blanks, so no column is written twice. */

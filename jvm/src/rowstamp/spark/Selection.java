@@ -75,7 +75,7 @@ final class Selection {
 
   boolean passes(int row) {
     if (!failures.isEmpty() && failures.containsKey(row)) {
-      Selection.<RuntimeException>raise(failures.get(row));
+      Shim.<RuntimeException>raise(failures.get(row));
     }
     return ranks[row] >= 0;
   }
@@ -106,11 +106,5 @@ final class Selection {
       failures.put(row, failure);
     }
     return failure == null;
-  }
-
-  /** Scala throws checked exceptions that nothing declares. */
-  @SuppressWarnings("unchecked")
-  private static <E extends Exception> void raise(Exception failure) throws E {
-    throw (E) failure;
   }
 }

@@ -239,6 +239,12 @@ final class Shim {
             + " ROWSTAMP_SPARK=python");
   }
 
+  /** Scala throws checked exceptions that nothing declares. */
+  @SuppressWarnings("unchecked")
+  static <E extends Exception> void raise(Exception failure) throws E {
+    throw (E) failure;
+  }
+
   private static RuntimeException unwrapped(ReflectiveOperationException failure) {
     Throwable cause = failure instanceof InvocationTargetException ? failure.getCause() : failure;
     return cause instanceof RuntimeException
