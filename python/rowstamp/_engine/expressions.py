@@ -14,6 +14,7 @@ from typing import TypeAlias
 Operand: TypeAlias = "Expr | int | bool | None"
 
 # An engine adds `day_number` and `list_value_length`, which have no standard spelling.
+# None starts with its operand, so a text that starts with a quote is just a column.
 SQL = {
     "add": "({} + {})",
     "and_kleene": "({} AND {})",

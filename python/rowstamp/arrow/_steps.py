@@ -238,8 +238,9 @@ def _comparable(column: Any) -> Any:
     if isinstance(column.type, pa.BaseExtensionType):
         return column.cast(column.type.storage_type)
     if column.type in (pa.float32(), pa.float64()):
-        # This makes -0.0 into 0.0.
-        return pc.add(column, pa.scalar(0, column.type))
+        # It compares their bits, but there are two zeros and many NaNs.
+        nan, zero = (pa.scalar(float(one), column.type) for one in ("nan", "0"))
+        return pc.if_else(pc.is_nan(column), nan, pc.add(column, zero))
     if not pa.types.is_nested(column.type):
         return column
     return pc.if_else(column.is_null(), None, call("hash_key_as", "default:sha256", column))

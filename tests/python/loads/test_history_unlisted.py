@@ -109,6 +109,17 @@ def test_the_last_releases_columns_are_exact_or_refuse(quick_kind, sequence):
     assert len(batches) / 2 <= len(loaded) < len(batches)
 
 
+def test_lone_rows_and_others_follow_the_rule_in_a_table_without_lists(quick_kind, sequence):
+    """A key's only row in a batch takes a shorter way than several do."""
+    everyone, [feed] = source("lone", 60, 1, 0, False)
+    people = Dimension(quick_kind, sequence, pa.schema(LAST_RELEASE).empty_table(), deleted="gone")
+    for start in range(0, 120, 30):
+        batch = [row for row in feed.rows if start <= row.day < start + 30]
+        people.load(table(batch, "lsn", "email"))
+        so_far = feed._replace(rows=[row for row in feed.rows if row.day < start + 30])
+        assert cities_in(people.rows) == expected(everyone, [so_far])[0]
+
+
 def test_a_first_load_in_order_has_the_last_releases_columns(quick_kind, sequence):
     people = Dimension(quick_kind, sequence, last_seen=False)
     people.load(rows(10, ada="Oslo"))

@@ -99,11 +99,12 @@ def test_cells_of_all_those_pairs_come_back_from_a_history_as_they_were(kind, se
     assert found == stored.to_pylist() + batch.to_pylist()
 
 
-def test_both_zeros_are_one_business_key(kind, sequence):
-    batch = kind(b=[0.0, -0.0], v=[1, 2], at=[1, 2])
+@pytest.mark.parametrize("value", [0.0, float("nan")])
+def test_both_zeros_are_one_business_key_and_so_are_all_nans(kind, sequence, value):
+    batch = kind(b=[value, -value], v=[1, 2], at=[1, 2])
     found = kind.rows(keys.scd2(batch, "b", at="at", sequence=sequence))
     assert sorted((row["v"], row["valid_to"]) for row in found) == [(1, 2), (2, None)]
-    assert kind.rows(vault.new_rows(kind(b=[-0.0]), kind(b=[0.0]), "b")) == []
+    assert kind.rows(vault.new_rows(kind(b=[-value]), kind(b=[value]), "b")) == []
 
 
 def test_a_time_that_nanoseconds_cannot_reach_is_refused(quick_kind):
