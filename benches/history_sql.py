@@ -78,10 +78,19 @@ class Histories:
     def cases(self) -> dict[str, Case]:
         sql, feed = "hand-written SQL", {"at": "seen", "deleted": "gone"}
         times = "valid_from, valid_to, last_seen, diff"
+        undeleted = "(SELECT *, FALSE AS gone FROM batch)"
         taken_over = {"columns": {"valid_from": "since", "valid_to": "till"}, "open_end": 99}
         taken_over |= {"current": "is_current", "last_seen": False, "at": "seen"}
         return {
-            "scd2": Case("batch", "versions", {sql: self._plain()}, times, {"at": "seen"}),
+            "scd2": Case(
+                "batch",
+                "recorded",
+                {sql: self._feed(undeleted, "recorded")},
+                options={"at": "seen"},
+            ),
+            "scd2 without lists": Case(
+                "batch", "versions", {sql: self._plain()}, times, {"at": "seen"}
+            ),
             "scd2 deleted": Case(
                 "feed", "recorded", {sql: self._feed("feed", "recorded")}, options=feed
             ),
@@ -254,12 +263,13 @@ class Histories:
         )
 
     def _checked_extract(self) -> str:
-        """Refuses an extract that is empty, is not the newest or repeats a business key, and a
+        """Refuses an extract that is empty, is not the newest or repeats a changed key, and a
         table with two current rows or a key that is used twice."""
         is_sound = self._unless(
             "SELECT 1 FROM extract HAVING count(*) = 0",
             "SELECT 1 FROM recorded WHERE greatest(valid_from, valid_to, last_seen) >= 50",
-            "SELECT 1 FROM extract GROUP BY code HAVING count(*) > 1",
+            "SELECT 1 FROM extract WHERE code IN (SELECT new_code FROM compared)"
+            " GROUP BY code HAVING count(*) > 1",
             "SELECT 1 FROM recorded WHERE valid_to IS NULL GROUP BY code HAVING count(*) > 1",
             _used_twice("recorded", "SELECT key FROM compared"),
         )

@@ -61,11 +61,9 @@ ASSIGN = """
     SELECT s.*, k.key FROM staged s JOIN keyed k ON s.code IS NOT DISTINCT FROM k.code"""
 SAME = "s.code IS NOT DISTINCT FROM d.code"
 HOLDS = f"{SAME} AND d.valid_from <= s.seen AND (d.valid_to IS NULL OR s.seen < d.valid_to)"
+LOOKUP = "SELECT s.*, coalesce(d.key, -1) AS key FROM staged s LEFT JOIN {} d ON {}"
 # A subquery fails if it finds several rows, where a join repeats the fact.
-LOOKUPS = {
-    PEER: "SELECT s.*, coalesce(d.key, -1) AS key FROM staged s LEFT JOIN {} d ON {}",
-    CHECKED: "SELECT s.*, coalesce((SELECT key FROM {} d WHERE {}), -1) AS key FROM staged s",
-}
+ONE_MATCH = "SELECT s.*, coalesce((SELECT key FROM {} d WHERE {}), -1) AS key FROM staged s"
 NEW_ROWS = """
     SELECT hk, diff, city, seen, lsn FROM (
         SELECT s.*, row_number() OVER (PARTITION BY s.hk ORDER BY seen) AS place
@@ -165,14 +163,14 @@ def race(engine: DuckDB | Spark, rows: int, word: str) -> None:
         ),
         "lookup": (
             lambda: keys.lookup(table("staged"), table("dimension"), "code", default=-1),
-            {peer: query.format("dimension", SAME) for peer, query in LOOKUPS.items()},
+            {PEER: LOOKUP.format("dimension", SAME), CHECKED: ONE_MATCH.format("dimension", SAME)},
             facts,
         ),
         "lookup as_of": (
             lambda: keys.lookup(
                 table("staged"), table("history"), "code", as_of="seen", default=-1
             ),
-            {peer: query.format("history", HOLDS) for peer, query in LOOKUPS.items()},
+            LOOKUP.format("history", HOLDS),
             facts,
         ),
         "new_rows": (
