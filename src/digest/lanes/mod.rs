@@ -8,6 +8,8 @@ mod schedule;
 mod sha256;
 #[cfg(target_arch = "x86_64")]
 mod sha_pairs;
+#[cfg(target_arch = "x86_64")]
+mod sha_vectors;
 mod simd;
 mod slots;
 mod tier;

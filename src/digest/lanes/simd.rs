@@ -109,7 +109,7 @@ pub mod avx512 {
 
     use crate::digest::lanes::schedule::{self, Work};
     use crate::digest::lanes::vector::{Block, Vector};
-    use crate::digest::lanes::{Slots, sha256};
+    use crate::digest::lanes::{Slots, sha_vectors, sha256};
 
     /// Long messages may be too few to fill more lanes.
     #[target_feature(enable = "avx512f")]
@@ -125,13 +125,16 @@ pub mod avx512 {
     pub fn sha256(slots: &Slots, digests: &mut [sha256::Digest]) {
         schedule::in_slots(
             (slots, Avx512::LANES),
-            sha256::initial::<Avx512>(),
+            sha_vectors::initial::<Avx512>(),
             #[inline(always)]
             |state, first, at| {
-                sha256::compress(state, slots.blocks_at(first, at, Avx512::LANES, slots.stride()))
+                sha_vectors::compress(
+                    state,
+                    slots.blocks_at(first, at, Avx512::LANES, slots.stride()),
+                )
             },
             #[inline(always)]
-            |state, digests| sha256::store(state, digests),
+            |state, digests| sha_vectors::store(state, digests),
             digests,
         );
     }
