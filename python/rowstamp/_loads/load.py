@@ -105,10 +105,11 @@ class Load:
         self._pins.append(pinned := table.pin())
         return pinned
 
-    def numbered(self, table: Table, name: str) -> Table:
+    def numbered(self, table: Table, name: str) -> tuple[Table, int]:
         """Pinned, like `pin`."""
-        self._pins.append(pinned := table.numbered(name)[0])
-        return pinned
+        pinned, count = table.numbered(name)
+        self._pins.append(pinned)
+        return pinned, count
 
     def marked(self, table: Table, name: str) -> Table:
         self._pins.append(pinned := table.marked(name))
@@ -120,6 +121,11 @@ class Load:
     def keep(self, *pinned: Table) -> None:
         """The result reads these."""
         self._pins = [one for one in self._pins if one not in pinned]
+
+    def kept(self, table: Table) -> Table:
+        """Pinned for the result."""
+        self.keep(pinned := self.pin(table))
+        return pinned
 
     def check(
         self, table: Table, shown: Mapping[str, str], faults: Mapping[str, Expr], **more: Aggregate

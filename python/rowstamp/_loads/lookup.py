@@ -115,7 +115,7 @@ def _keyed(load: Load, rows: Table, versions: Table, on: list[str], shown: dict[
     )
     if not ranked.where(overlaps(col("next_from")) | ~(col("rank") <= FEW)).count():
         return _joined(rows, versions, on, True)
-    versions = load.numbered(versions, "version")
+    versions, _ = load.numbered(versions, "version")
     found = holding(rows, versions, on, "at")
     found = found if rows.REREADS_FACTS else load.pin(found)
     advice = "remove the repeats, or correct the times that overlap"

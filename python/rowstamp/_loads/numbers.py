@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Protocol
 
 from rowstamp import _native
-from rowstamp._engine.expressions import apply, col
+from rowstamp._engine.expressions import Expr, apply, col
 from rowstamp._engine.frame import Frame
 from rowstamp._engine.steps import Table
 from rowstamp._loads import kinds
@@ -46,6 +46,10 @@ def filled(pinned: Table, reserve: Reserve, highest: int | None) -> Table:
     """Gives a new key, above the `highest` stored one, to each row that has none."""
     key = col("key")
     new, count = pinned.where(key.is_null()).without("key").numbered("key")
+    return pinned.where(key.is_set()).union(new.add(key=reserved(key, count, reserve, highest)))
+
+
+def reserved(number: Expr, count: int, reserve: Reserve, highest: int | None) -> Expr:
+    """The new key for each of `count` numbers from 0."""
     first, step = reserve(count, max(highest or 0, 0))
-    made = new.add(key=apply("add", first, apply("multiply", step, key)))
-    return pinned.where(key.is_set()).union(made)
+    return apply("add", first, apply("multiply", step, number))

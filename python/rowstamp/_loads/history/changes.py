@@ -6,7 +6,7 @@ from rowstamp._engine.expressions import col, when
 from rowstamp._engine.steps import Table
 from rowstamp._loads import numbers
 from rowstamp._loads.history import events, extracts, lone, overwrite, timeline, unlisted
-from rowstamp._loads.history.events import DIFF, IS_LIVE, KEEPS_LAST_SEEN, LAST_SEEN, WHO
+from rowstamp._loads.history.events import DIFF, IS_LIVE, KEEPS_LAST_SEEN, KEY, LAST_SEEN, WHO
 from rowstamp._loads.history.layout import Layout
 from rowstamp._loads.history.lists import with_lists_of
 from rowstamp._loads.history.stored import Survey, survey, touched, with_unflagged
@@ -21,39 +21,44 @@ def changes(layout: Layout, batch: Table, stored: Table | None, reserve: numbers
     `is_new` marks a row with a new key. For a stored one, `was_to` is its `valid_to` before.
     """
     load, found = layout.load, Survey() if stored is None else survey(layout, stored)
-    time, times, rows, note = None, None, None, None
+    time = times = rows = note = simple = None
     if stored is not None:
         stored, note = unlisted.apart(layout, stored, found)
     if layout.options.complete:
-        time = extracts.time_of(layout, batch := load.pin(batch))
-        batch = extracts.changes(layout, batch, stored, time, note)
+        time, size = extracts.time_of(layout, batch := load.pin(batch))
+        batch = extracts.changes(layout, batch, stored, time, size, note)
     else:
         batch = events.given(layout, batch)
     sources = batch = load.marked(batch, "number").add(key=when(False, 0))
-    every, owners = events.of_batch(layout, batch)
-    if stored is not None:
-        rows = touched(layout, stored, owners, found)
+    owners = events.owners(layout, batch)
+    if stored is None:
+        every = events.of_batch(layout, batch, owners)
+    else:
+        rows = others = touched(layout, stored, owners, found)
         sources = batch.union(rows)
-        known = events.of_stored(layout, rows, batch)
+        if lone.applies(layout):
+            simple = lone.versions(layout, batch, owners, rows)
+            owners = load.pin(owners.join(simple.select(*WHO), WHO, "anti"))
+            others = rows.join(owners.select(*WHO), WHO, "semi")
+        every = events.of_batch(layout, batch, owners)
+        known = events.of_stored(layout, others, batch)
         if found.recorder is not None:
             times = extracts.recorded(layout, stored, batch)
             if (told := extracts.implied(layout, times, every, rows)) is not None:
                 known = extracts.beside(layout, known, told)
         every = every.union(known)
-    if rows is not None and lone.applies(layout):
-        versions = lone.versions(layout, batch, owners, rows)
-        others = every.join(versions.select(*WHO), WHO, "anti")
-        versions = timeline.versions(layout, others, owners).union(versions)
-    else:
-        versions = timeline.versions(layout, every, owners)
+    versions = timeline.versions(layout, every, owners)
+    versions = versions if simple is None else versions.union(simple)
     latest = overwrite.latest(layout, every, sources) if layout.overwritten else None
-    changed = load.pin(_compared(layout, versions, sources, rows, latest))
+    new, count = load.numbered(_unstored(versions, rows), "serial")
+    changed = load.pin(_compared(layout, versions, new, sources, rows, latest))
     if stored is not None:
         if note is not None:
             unlisted.check_noted(layout, changed, note, times)
         if layout.needs_order:
             unlisted.check_latest(layout, changed, stored)
-    result = numbers.filled(changed, reserve, found.highest)
+    key = numbers.reserved(col("serial"), count, reserve, found.highest)
+    result = changed.add(key=KEY.otherwise(key)).without("serial")
     if stored is not None and found.has_unflagged:
         result = with_unflagged(layout, stored, result)
     if time is not None and "extracts" in layout.stored:
@@ -67,22 +72,32 @@ def changes(layout: Layout, batch: Table, stored: Table | None, reserve: numbers
         )
     elif time is not None and stored is not None and layout.takes_a_note:
         result = unlisted.record(layout, result, stored, note, time, found, reserve)
-    load.keep(changed, result)
+    load.keep(changed)
     return result
 
 
+def _unstored(versions: Table, rows: Table | None) -> Table:
+    """The versions that need a row of their own."""
+    on = [*WHO, "valid_from"]
+    if rows is not None:
+        chiefs = rows.where(col("chief")).select(*on, stays=True)
+        versions = versions.join(chiefs, [*on, "stays"], "anti")
+    return versions.without("stays", "fresh", "fault", "count")
+
+
 def _compared(
-    layout: Layout, versions: Table, sources: Table, rows: Table | None, latest: Table | None
+    layout: Layout,
+    versions: Table,
+    new: Table,
+    sources: Table,
+    rows: Table | None,
+    latest: Table | None,
 ) -> Table:
     """The new rows, whose `key` is NULL, and the stored ones that changed."""
-    on = [*WHO, "valid_from"]
+    on = [*WHO, "valid_from", "serial"]
     made = {"valid_to": col("new_to"), "last_seen": col("new_seen")}
     if layout.has_lists:
         made |= {"sightings": col("new_sightings"), "extracts": when(False, col("new_sightings"))}
-    new = versions
-    if rows is not None:
-        chiefs = rows.where(col("chief")).select(*on, stays=True)
-        new = versions.join(chiefs, [*on, "stays"], "anti")
     made |= {"diff": when(col("is_version"), DIFF), "key": when(False, 0)}
     found = events.with_values(new, sources, [*layout.by, *layout.values, "diff"])
     found = found.select(*on, *layout.by, *layout.values, **made, is_new=True, dirty=True)

@@ -37,15 +37,19 @@ def given(layout: Layout, batch: Table) -> Table:
     return events.add(diff=when(KIND.equals(SEEN), DIFF)).without("deleted")
 
 
-def of_batch(layout: Layout, batch: Table) -> tuple[Table, Table]:
-    """The batch's events, and each business key with its `who`, which is the `number` of one of its
-    rows, their count as `size`, and its `first` time."""
-    owners = batch.group(
+def owners(layout: Layout, batch: Table) -> Table:
+    """Each business key with its `who`, which is the `number` of one of its rows, their count as
+    `size`, and its `first` time."""
+    found = batch.group(
         layout.by, who=("min", "number"), size=("count", "number"), first=("min", "at")
     )
-    owners = layout.load.pin(owners)
+    return layout.load.pin(found)
+
+
+def of_batch(layout: Layout, batch: Table, owners: Table) -> Table:
+    """The events of these business keys' rows."""
     found = batch.without(*layout.values).join(owners.select(*layout.by, *WHO), layout.by, "inner")
-    return found.without(*layout.by), owners
+    return found.without(*layout.by)
 
 
 def with_values(table: Table, sources: Table, names: Sequence[str]) -> Table:

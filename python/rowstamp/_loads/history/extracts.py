@@ -30,12 +30,14 @@ from rowstamp._loads.history.stored import OVERLAP, Survey
 from rowstamp._loads.intervals import LASTS, VALID_FROM, VALID_TO, holding
 from rowstamp.errors import DataError
 
+SAME = col("same")
 
-def time_of(layout: Layout, batch: Table) -> Table:
-    """One row, with the extract's `at` and ties."""
+
+def time_of(layout: Layout, batch: Table) -> tuple[Table, int]:
+    """One row, with the extract's `at` and ties, and the count of the extract's rows."""
     load, moment = layout.load, ["at", *layout.given_ties]
     times = load.pin(batch.add(one=1).group(moment, one=("count", "one")))
-    found = times.totals(rows=("count", "one"), timed=("count", "at"))
+    found = times.totals(rows=("count", "one"), timed=("count", "at"), size=("max", "one"))
     if not found["rows"]:
         raise DataError(
             f"{load.caller}: the extract is empty, and would end every version. If the source has "
@@ -48,11 +50,11 @@ def time_of(layout: Layout, batch: Table) -> Table:
     if not found["timed"]:
         load.fail("the extract has no time, as {}", times, {"at": layout.shown["at"]})
     firsts: dict[str, Aggregate] = {one: ("min", one) for one in moment}
-    return times.group([], **firsts)
+    return times.group([], **firsts), found["size"]
 
 
 def changes(
-    layout: Layout, batch: Table, stored: Table | None, time: Table, note: Table | None
+    layout: Layout, batch: Table, stored: Table | None, time: Table, size: int, note: Table | None
 ) -> Table:
     """The extract's events: a deletion for each key that it lacks, and rows that may be news."""
     by = layout.by
@@ -69,8 +71,6 @@ def changes(
         else stored.join(time.select("at"), [], "inner")
     )
     then = then.where(holds)
-    if (twice := then.repeated(by)).count():
-        layout.load.fail(OVERLAP, twice, {one: layout.shown[one] for one in by})
     hashes = {f"held_{one}": col(one) for one in ["diff", *["over"] * bool(layout.overwritten)]}
     both = (
         given(layout, batch)
@@ -78,7 +78,13 @@ def changes(
         .join(layout.hashed(then).select(*by, **hashes), by, "full")
     )
     differs = any_of(~col(held).equals(own) for held, own in hashes.items()).otherwise(True)
-    odd = layout.load.pin(both.where(differs).select(*by, gone=KIND.is_null()))
+    # The rows that agree are only counted. One that meets two versions then counts twice.
+    odd = both.add(same=~differs)
+    odd = odd.select("same", gone=KIND.is_null(), one=1, **{n: when(~SAME, col(n)) for n in by})
+    odd = layout.load.pin(odd.group([*by, "same", "gone"], pairs=("count", "one")))
+    if odd.where(~col("gone")).totals(met=("sum", "pairs"))["met"] > size:
+        layout.load.fail(OVERLAP, then.repeated(by), {one: layout.shown[one] for one in by})
+    odd = odd.where(~SAME)
     # With all of a key's rows, as one of them may differ from another.
     news = batch.join(odd.select(*by), by, "semi")
     gone = odd.where(col("gone")).select(*by).join(time, [], "inner")
@@ -122,7 +128,7 @@ def implied(layout: Layout, times: Table, events: Table, rows: Table) -> Table |
     wanted = wanted.group([*WHO, "at"], number=("min", "number"))
     values = [one for one in ["key", "diff", "over"] if one in rows.names]
     versions = rows.where(IS_LIVE).select(*WHO, "valid_from", "valid_to", *values)
-    versions = load.numbered(versions, "version")
+    versions, _ = load.numbered(versions, "version")
     found = holding(wanted, versions, WHO, "at").select(*WHO, "at", "number", "version")
     found = found.join(versions.select("version", *values), ["version"], "left").without("version")
     found = found.join(times.without("every"), ["at"], "inner") if ties else found
@@ -171,4 +177,4 @@ def record(
     holder = (
         holder.without("extracts").add(every=1).join(listed, ["every"], "inner").without("every")
     )
-    return layout.load.pin(rows.where(~KEY.equals(key)).union(with_lists_of(holder, rows)))
+    return rows.where(~KEY.equals(key)).union(layout.load.kept(with_lists_of(holder, rows)))

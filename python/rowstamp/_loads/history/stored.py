@@ -107,7 +107,7 @@ def with_unflagged(layout: Layout, stored: Table, rows: Table) -> Table:
     shown = {one: layout.shown[one] for one in layout.by}
     layout.load.check(unset, shown, {NULL_KEY: KEY.is_null()})
     _check_keys(layout, stored, unset)
-    return layout.load.pin(rows.union(with_lists_of(layout.hashed(unset), rows)))
+    return rows.union(layout.load.kept(with_lists_of(layout.hashed(unset), rows)))
 
 
 def _used_twice(stored: Table, rows: Table) -> Table:
