@@ -259,6 +259,17 @@ def test_a_faulty_table_is_refused(people, changed, message):
         people.load(rows(("ada", "Bern", 9)))
 
 
+@pytest.mark.parametrize("complete", [False, True])
+def test_a_key_that_another_business_key_has_too_is_refused(people, complete):
+    people.load(rows(("ada", "Oslo", 1), ("bo", "Rome", 1)))
+    people.table = pa.Table.from_pylist(
+        [row | {"key": 1} for row in people.rows], people.table.schema
+    )
+    batch = [("ada", "Bern", 9), *[("bo", "Rome", 9)] * complete]
+    with pytest.raises(DataError, match="uses a key twice, as key=1"):
+        people.load(rows(*batch), complete=complete)
+
+
 def test_duckdbs_order_and_its_python_functions_change_nothing(sequence):
     session = duckdb.connect()
     rowstamp.duckdb.register_all(session)

@@ -9,6 +9,7 @@ import duckdb
 import polars as pl
 import pyarrow as pa
 import pytest
+import rowstamp
 from rowstamp import ArgumentError, keys, vault
 
 NOON, UTC = dt.datetime(2026, 1, 1, 12), dt.timezone.utc
@@ -99,6 +100,16 @@ def test_cells_of_all_those_pairs_come_back_from_a_history_as_they_were(kind, se
     assert found == stored.to_pylist() + batch.to_pylist()
 
 
+def test_an_extract_matches_business_keys_of_every_type(kind, sequence):
+    by = {name: column(name, 3) for name in pairs_for(kind)[0]} | {"who": [0, 1, 2]}
+    options = {"sequence": sequence, "complete": True}
+    first = keys.scd2(kind(**by, v=[0, 0, 0]), list(by), at=1, **options)
+    extract = kind(**{name: cells[:2] for name, cells in by.items()}, v=[0, 1])
+    found = kind.rows(keys.scd2(extract, list(by), at=2, existing=first, **options))
+    changes = {(row["who"], row["v"]): row["valid_to"] for row in found}
+    assert {(0, 0): None} | changes == {(0, 0): None, (1, 0): 2, (1, 1): None, (2, 0): 2}
+
+
 @pytest.mark.parametrize("value", [0.0, float("nan")])
 def test_both_zeros_are_one_business_key_and_so_are_all_nans(kind, sequence, value):
     batch = kind(b=[value, -value], v=[1, 2], at=[1, 2])
@@ -130,6 +141,19 @@ def test_duckdb_takes_a_collation_on_both_sides_or_on_none():
     session.execute("SET default_collation = 'nocase'")
     with pytest.raises(ArgumentError, match="RESET default_collation"):
         vault.new_rows(plain, plain, "b")
+
+
+def test_an_extract_matches_by_the_collation_that_both_sides_have(sequence):
+    session = rowstamp.duckdb.connect()
+
+    def load(rows, at, existing=None):
+        extract = session.sql(f"SELECT b COLLATE NOCASE AS b, v FROM (VALUES {rows}) t(b, v)")
+        return keys.scd2(extract, "b", at=at, complete=True, sequence=sequence, existing=existing)
+
+    load("('al', 0), ('bo', 0), ('cy', 0)", 1).create("people")
+    found = load("('AL', 0), ('BO', 1)", 2, session.table("people"))
+    found = found.filter("valid_from = 2 OR valid_to = 2").select("b, v, valid_to")
+    assert sorted(found.fetchall()) == [("BO", 1, None), ("bo", 0, 2), ("cy", 0, 2)]
 
 
 def test_spark_refuses_padding_or_a_collation_on_one_side(spark):

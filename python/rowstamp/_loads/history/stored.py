@@ -93,12 +93,19 @@ def touched(layout: Layout, stored: Table, owners: Table, found: Survey) -> Tabl
     spans = spans.add(settled=is_past & ~col("ends"))
     spans = load.pin(spans if layout.overwritten else spans.where(~is_past | is_faulty))
     shown = {one: layout.shown[one] for one in by} | {"valid_from": layout.stored["valid_from"]}
-    faulty = spans.where(is_faulty)
-    if faulty.select("key").union(_used_twice(stored, spans)).count():
-        load.check(faulty.join(owners.select(*by, *WHO), WHO, "inner"), shown, FAULTS)
+    uses = spans.add(fault=when(is_faulty, 1))
+    uses = uses.group(["key"], uses=("count", "key"), fault=("max", "fault"))
+    met = uses.totals(keys=("count", "key"), most=("max", "uses"), faults=("count", "fault"))
+    if met["faults"] or (met["most"] or 0) > 1:
+        faulty = spans.where(is_faulty).join(owners.select(*by, *WHO), WHO, "inner")
+        load.check(faulty, shown, FAULTS)
         _check_keys(layout, stored, spans)
     marks = spans.select("key", *WHO, "live", "ends", "chief", "settled", "first")
-    return load.pin(layout.hashed(stored.join(marks, ["key"], "inner")))
+    rows = load.pin(layout.hashed(stored.join(marks, ["key"], "inner")))
+    # A row that the batch does not meet may have one of these keys too.
+    if rows.count() > met["keys"]:
+        _check_keys(layout, stored, spans)
+    return rows
 
 
 def with_unflagged(layout: Layout, stored: Table, rows: Table) -> Table:
@@ -110,14 +117,11 @@ def with_unflagged(layout: Layout, stored: Table, rows: Table) -> Table:
     return rows.union(layout.load.kept(with_lists_of(layout.hashed(unset), rows)))
 
 
-def _used_twice(stored: Table, rows: Table) -> Table:
-    return stored.select("key").join(rows.select("key"), ["key"], "semi").repeated(["key"])
-
-
 def _check_keys(layout: Layout, stored: Table, rows: Table) -> None:
     """An upsert would write over every row that has the key."""
     message = "existing uses a key twice, as {}; give each of its rows a key of its own"
-    if (twice := _used_twice(stored, rows)).count():
+    twice = stored.select("key").join(rows.select("key"), ["key"], "semi").repeated(["key"])
+    if twice.count():
         layout.load.fail(message, twice, {"key": layout.stored["key"]})
 
 
