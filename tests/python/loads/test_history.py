@@ -259,6 +259,14 @@ def test_a_faulty_table_is_refused(people, changed, message):
         people.load(rows(("ada", "Bern", 9)))
 
 
+def test_a_first_extract_is_recorded_in_lists_that_have_more_ties_than_it(people):
+    people.load(rows(("ada", "Oslo", 1), lsn=[7]), at=["day", "lsn"])
+    people.load(rows(("ada", "Rome", 3)), complete=True)
+    assert versions(people) == [("Oslo", 1, 3), ("Rome", 3, None)]
+    listed = [row["extracts"] for row in people.rows if row["extracts"]]
+    assert listed == [[{"seen_at": 3, "state": 0, "tie1": None}]]
+
+
 @pytest.mark.parametrize("complete", [False, True])
 def test_a_key_that_another_business_key_has_too_is_refused(people, complete):
     people.load(rows(("ada", "Oslo", 1), ("bo", "Rome", 1)))

@@ -109,15 +109,20 @@ def test_the_last_releases_columns_are_exact_or_refuse(quick_kind, sequence):
     assert len(batches) / 2 <= len(loaded) < len(batches)
 
 
-def test_lone_rows_and_others_follow_the_rule_in_a_table_without_lists(quick_kind, sequence):
-    """A key's only row in a batch takes a shorter way than several do."""
-    everyone, [feed] = source("lone", 60, 1, 0, False)
-    people = Dimension(quick_kind, sequence, pa.schema(LAST_RELEASE).empty_table(), deleted="gone")
-    for start in range(0, 120, 30):
-        batch = [row for row in feed.rows if start <= row.day < start + 30]
+def test_timely_rows_and_others_follow_the_rule_in_a_table_without_lists(kind, sequence):
+    """A key with a tie, or with a deletion that ends nothing, takes a longer way than others."""
+    everyone, [feed] = source("timely", 60, 1, 0, False)
+    people = Dimension(kind, sequence, pa.schema(LAST_RELEASE).empty_table(), deleted="gone")
+    span = 60 if kind.spark else 30
+    for start in range(0, 120, span):
+        batch = [row for row in feed.rows if start <= row.day < start + span]
         people.load(table(batch, "lsn", "email"))
-        so_far = feed._replace(rows=[row for row in feed.rows if row.day < start + 30])
+        so_far = feed._replace(rows=[row for row in feed.rows if row.day < start + span])
         assert cities_in(people.rows) == expected(everyone, [so_far])[0]
+    for version in people.rows:
+        end = 120 if version["valid_to"] is None else version["valid_to"]
+        seen = [row.day for row in feed.rows if row.who == version["who"] and row.day < end]
+        assert version["valid_from"] == end or version["last_seen"] == max(seen)
 
 
 def test_a_first_load_in_order_has_the_last_releases_columns(quick_kind, sequence):

@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-from rowstamp._engine.expressions import col, when
+from rowstamp._engine.expressions import apply, col, when
 from rowstamp._engine.steps import Table
 from rowstamp._loads import numbers
-from rowstamp._loads.history import events, extracts, lone, overwrite, timeline, unlisted
+from rowstamp._loads.history import events, extracts, overwrite, timeline, timely, unlisted
 from rowstamp._loads.history.events import DIFF, IS_LIVE, KEEPS_LAST_SEEN, KEY, LAST_SEEN, WHO
 from rowstamp._loads.history.layout import Layout
 from rowstamp._loads.history.lists import with_lists_of
 from rowstamp._loads.history.stored import Survey, survey, touched, with_unflagged
 from rowstamp._loads.intervals import VALID_FROM, VALID_TO
 
-STAYS = col("stays")
+STAYS, SERIAL, IS_NEW = map(col, ["stays", "serial", "is_new"])
 
 
 def changes(layout: Layout, batch: Table, stored: Table | None, reserve: numbers.Reserve) -> Table:
@@ -21,7 +21,7 @@ def changes(layout: Layout, batch: Table, stored: Table | None, reserve: numbers
     `is_new` marks a row with a new key. For a stored one, `was_to` is its `valid_to` before.
     """
     load, found = layout.load, Survey() if stored is None else survey(layout, stored)
-    time = times = rows = note = simple = None
+    time = times = note = None
     if stored is not None:
         stored, note = unlisted.apart(layout, stored, found)
     if layout.options.complete:
@@ -29,51 +29,57 @@ def changes(layout: Layout, batch: Table, stored: Table | None, reserve: numbers
         batch = extracts.changes(layout, batch, stored, time, size, note)
     else:
         batch = events.given(layout, batch)
-    sources = batch = load.marked(batch, "number").add(key=when(False, 0))
-    owners = events.owners(layout, batch)
-    if stored is None:
-        every = events.of_batch(layout, batch, owners)
-    else:
-        rows = others = touched(layout, stored, owners, found)
-        sources = batch.union(rows)
-        if lone.applies(layout):
-            simple = lone.versions(layout, batch, owners, rows)
-            owners = load.pin(owners.join(simple.select(*WHO), WHO, "anti"))
-            others = rows.join(owners.select(*WHO), WHO, "semi")
-        every = events.of_batch(layout, batch, owners)
-        known = events.of_stored(layout, others, batch)
-        if found.recorder is not None:
-            times = extracts.recorded(layout, stored, batch)
-            if (told := extracts.implied(layout, times, every, rows)) is not None:
-                known = extracts.beside(layout, known, told)
-        every = every.union(known)
-    versions = timeline.versions(layout, every, owners)
-    versions = versions if simple is None else versions.union(simple)
-    latest = overwrite.latest(layout, every, sources) if layout.overwritten else None
-    new, count = load.numbered(_unstored(versions, rows), "serial")
-    changed = load.pin(_compared(layout, versions, new, sources, rows, latest))
+    batch = load.marked(batch, "number")
+    if stored is not None and found.recorder is not None:
+        times = extracts.recorded(layout, stored, batch)
+    changed, count = _changed(layout, batch, stored, found, times)
     if stored is not None:
         if note is not None:
             unlisted.check_noted(layout, changed, note, times)
         if layout.needs_order:
             unlisted.check_latest(layout, changed, stored)
-    key = numbers.reserved(col("serial"), count, reserve, found.highest)
+    key = numbers.reserved(SERIAL, count, reserve, found.highest)
     result = changed.add(key=KEY.otherwise(key)).without("serial")
     if stored is not None and found.has_unflagged:
         result = with_unflagged(layout, stored, result)
     if time is not None and "extracts" in layout.stored:
-        result = extracts.record(
-            layout,
-            result,
-            stored,
-            times,
-            time.union(every.select("at", *layout.ties).where(False)),
-            found,
-        )
+        result = extracts.record(layout, result, stored, times, time, found)
     elif time is not None and stored is not None and layout.takes_a_note:
         result = unlisted.record(layout, result, stored, note, time, found, reserve)
-    load.keep(changed)
     return result
+
+
+def _changed(
+    layout: Layout, batch: Table, stored: Table | None, found: Survey, times: Table | None
+) -> tuple[Table, int]:
+    """The rows to upsert, with a `serial` in each new one, and how many those are."""
+    if stored is None or not timely.applies(layout):
+        return _in_any_order(layout, batch, stored, found, times)
+    rows, rest = timely.changes(layout, batch, stored)
+    new, count = layout.load.numbered(rows.where(IS_NEW), "serial")
+    layout.load.keep(new)
+    rows = rows.where(~IS_NEW).union(new)
+    if rest is None:
+        return rows, count
+    others, more = _in_any_order(layout, rest, stored, found, times)
+    return rows.union(others.add(serial=apply("add", SERIAL, count))), count + more
+
+
+def _in_any_order(
+    layout: Layout, batch: Table, stored: Table | None, found: Survey, times: Table | None
+) -> tuple[Table, int]:
+    sources = batch = batch.add(key=when(False, 0))
+    (every, owners), rows = events.of_batch(layout, batch), None
+    if stored is not None:
+        rows = touched(layout, stored, owners, found)
+        sources, known = batch.union(rows), events.of_stored(layout, rows, batch)
+        if times is not None and (told := extracts.implied(layout, times, every, rows)) is not None:
+            known = extracts.beside(layout, known, told)
+        every = every.union(known)
+    versions = timeline.versions(layout, every, owners)
+    latest = overwrite.latest(layout, every, sources) if layout.overwritten else None
+    new, count = layout.load.numbered(_unstored(versions, rows), "serial")
+    return layout.load.kept(_compared(layout, versions, new, sources, rows, latest)), count
 
 
 def _unstored(versions: Table, rows: Table | None) -> Table:

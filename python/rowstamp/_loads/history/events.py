@@ -37,19 +37,12 @@ def given(layout: Layout, batch: Table) -> Table:
     return events.add(diff=when(KIND.equals(SEEN), DIFF)).without("deleted")
 
 
-def owners(layout: Layout, batch: Table) -> Table:
-    """Each business key with its `who`, which is the `number` of one of its rows, their count as
-    `size`, and its `first` time."""
-    found = batch.group(
-        layout.by, who=("min", "number"), size=("count", "number"), first=("min", "at")
-    )
-    return layout.load.pin(found)
-
-
-def of_batch(layout: Layout, batch: Table, owners: Table) -> Table:
-    """The events of these business keys' rows."""
+def of_batch(layout: Layout, batch: Table) -> tuple[Table, Table]:
+    """The batch's events, and each business key with its `who`, which is the `number` of one of its
+    rows, and its `first` time."""
+    owners = layout.load.pin(batch.group(layout.by, who=("min", "number"), first=("min", "at")))
     found = batch.without(*layout.values).join(owners.select(*layout.by, *WHO), layout.by, "inner")
-    return found.without(*layout.by)
+    return found.without(*layout.by), owners
 
 
 def with_values(table: Table, sources: Table, names: Sequence[str]) -> Table:

@@ -26,6 +26,7 @@ from rowstamp._loads.history.events import (
 )
 from rowstamp._loads.history.layout import Layout
 from rowstamp._loads.history.lists import packed, with_lists_of
+from rowstamp._loads.history.options import LISTS
 from rowstamp._loads.history.stored import OVERLAP, Survey
 from rowstamp._loads.intervals import LASTS, VALID_FROM, VALID_TO, holding
 from rowstamp.errors import DataError
@@ -157,6 +158,11 @@ def record(
 ) -> Table:
     """`rows`, with the extract's time added to the one row that lists them."""
     moment = ["at", *layout.ties]
+    if stored is not None and layout.ties != layout.given_ties:
+        # The lists have more ties than this load gives, and say of which types.
+        ours = next(one for one in LISTS if layout.has_entries(one))
+        entries = layout.entries(stored.select(ours).where(False), ours, time.frame)
+        time = time.union(entries.without("kind"))
     if times is not None:
         if not time.join(times, moment, "anti").count():
             return rows

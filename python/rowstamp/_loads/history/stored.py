@@ -77,9 +77,7 @@ def touched(layout: Layout, stored: Table, owners: Table, found: Survey) -> Tabl
     that gave way to its successor before the batch's `first` time, and so needs no events.
     """
     load, by = layout.load, layout.by
-    spans = stored.select(*by, "key", "valid_from", "valid_to").join(
-        owners.without("size"), by, "inner"
-    )
+    spans = stored.select(*by, "key", "valid_from", "valid_to").join(owners, by, "inner")
     groups = [*WHO, "live"] if found.has_empty_rows else WHO
     spans = spans.without(*by).add(live=LASTS)
     spans = spans.window(groups, ["valid_from"], next_from=("lead", "valid_from"))
@@ -99,12 +97,12 @@ def touched(layout: Layout, stored: Table, owners: Table, found: Survey) -> Tabl
     if met["faults"] or (met["most"] or 0) > 1:
         faulty = spans.where(is_faulty).join(owners.select(*by, *WHO), WHO, "inner")
         load.check(faulty, shown, FAULTS)
-        _check_keys(layout, stored, spans)
+        check_keys(layout, stored, spans)
     marks = spans.select("key", *WHO, "live", "ends", "chief", "settled", "first")
     rows = load.pin(layout.hashed(stored.join(marks, ["key"], "inner")))
     # A row that the batch does not meet may have one of these keys too.
     if rows.count() > met["keys"]:
-        _check_keys(layout, stored, spans)
+        check_keys(layout, stored, spans)
     return rows
 
 
@@ -113,11 +111,11 @@ def with_unflagged(layout: Layout, stored: Table, rows: Table) -> Table:
     unset = stored.where(col("current").is_null()).join(rows.select("key"), ["key"], "anti")
     shown = {one: layout.shown[one] for one in layout.by}
     layout.load.check(unset, shown, {NULL_KEY: KEY.is_null()})
-    _check_keys(layout, stored, unset)
+    check_keys(layout, stored, unset)
     return rows.union(layout.load.kept(with_lists_of(layout.hashed(unset), rows)))
 
 
-def _check_keys(layout: Layout, stored: Table, rows: Table) -> None:
+def check_keys(layout: Layout, stored: Table, rows: Table) -> None:
     """An upsert would write over every row that has the key."""
     message = "existing uses a key twice, as {}; give each of its rows a key of its own"
     twice = stored.select("key").join(rows.select("key"), ["key"], "semi").repeated(["key"])
