@@ -112,6 +112,10 @@ class Table(ABC):
         """The rows, pinned, each with a number of its own. It holds only during this load."""
         return self.numbered(name)[0]
 
+    def matching(self, pinned: Table, name: str, how: Literal["inner", "semi"]) -> Table:
+        """A join on one BIGINT, with a table that has no NULL in it and may be read twice."""
+        return self.join(pinned, [name], how)
+
     def store(self, given: str | None) -> str | None:
         """The store that this engine's sequences are in."""
         return given

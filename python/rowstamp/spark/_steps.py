@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from datetime import date, timezone
-from typing import Any
+from typing import Any, Literal
 
 import pyarrow as pa
 from pyspark.sql import functions as F
@@ -87,6 +87,15 @@ class SparkTable(SqlTable):
     def numbered(self, name: str) -> tuple[Table, int]:
         rows, count = numbered(self.data, name, has_checkpoint_folder(self.data))
         return SparkTable(rows), count
+
+    def matching(self, pinned: Table, name: str, how: Literal["inner", "semi"]) -> Table:
+        """Spark would shuffle every row. A broadcast bitmap of 2^24 bits first drops most of those
+        that cannot match."""
+        word, bit = f"shiftright({name}, 6) & {2**18 - 1}", f"shiftleft(1L, int({name} & 63))"
+        words = pinned.data.groupBy(F.expr(word).alias("word"))
+        bitmap = F.broadcast(words.agg(F.expr(f"bit_or({bit}) AS bits")))
+        kept = self.data.join(bitmap, F.expr(f"({word}) = word AND ({bit} & bits) != 0"), "semi")
+        return self._like(kept, self.names).join(pinned, [name], how)
 
     def store(self, given: str | None) -> str | None:
         return driver_of(self.data.sparkSession).store() if given is None else given

@@ -99,7 +99,7 @@ def touched(layout: Layout, stored: Table, owners: Table, found: Survey) -> Tabl
         load.check(faulty, shown, FAULTS)
         check_keys(layout, stored, spans)
     marks = spans.select("key", *WHO, "live", "ends", "chief", "settled", "first")
-    rows = load.pin(layout.hashed(stored.join(marks, ["key"], "inner")))
+    rows = load.pin(layout.hashed(stored.matching(marks, "key", "inner")))
     # A row that the batch does not meet may have one of these keys too.
     if rows.count() > met["keys"]:
         check_keys(layout, stored, spans)
@@ -118,7 +118,7 @@ def with_unflagged(layout: Layout, stored: Table, rows: Table) -> Table:
 def check_keys(layout: Layout, stored: Table, rows: Table) -> None:
     """An upsert would write over every row that has the key."""
     message = "existing uses a key twice, as {}; give each of its rows a key of its own"
-    twice = stored.select("key").join(rows.select("key"), ["key"], "semi").repeated(["key"])
+    twice = stored.select("key").matching(rows.select("key"), "key", "semi").repeated(["key"])
     if twice.count():
         layout.load.fail(message, twice, {"key": layout.stored["key"]})
 

@@ -29,8 +29,7 @@ def changes(layout: Layout, batch: Table, stored: Table) -> tuple[Table, Table |
     if found.totals(odd=("count", "odd"))["odd"]:
         odd = found.where(ODD.is_set()).select(*by)
         found, rest = load.pin(found.join(odd, by, "anti")), load.pin(batch.join(odd, by, "semi"))
-    # Pinned by themselves, the keys are often few enough for Spark to broadcast.
-    check_keys(layout, stored, load.pin(found.where(~IS_NEW).select("key")))
+    check_keys(layout, stored, found.where(~IS_NEW))
     load.keep(found)
     return found.without("odd"), rest
 
