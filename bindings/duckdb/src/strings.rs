@@ -24,14 +24,24 @@ pub unsafe fn end_to_end(slots: &[Slot]) -> Option<(OffsetBuffer<i32>, Buffer)> 
     i32::try_from(slots.len() * LONGEST_COPIED).ok()?;
     // There is always room for the rows that are left, if they are usual.
     let mut bytes = Vec::<u8>::with_capacity(USUAL * slots.len() + SPARE);
-    let (mut ends, mut end) = (vec![0; slots.len() + 1], 0);
+    let (mut ends, mut end, mut done) = (vec![0; slots.len() + 1], 0, 0);
     let mut to = bytes.as_mut_ptr();
-    for (row, (slot, row_end)) in slots.iter().zip(&mut ends[1..]).enumerate() {
-        let len = slot[0] as u32 as usize;
-        let own = slot.as_ptr().cast::<u8>().wrapping_add(4);
-        // Lengths fall either side of the limit at random, so this selects and does not branch.
-        let elsewhere = std::ptr::with_exposed_provenance(slot[1] as usize);
-        let from = select_unpredictable(len <= INLINE, own, elsewhere);
+    // Most columns have only short strings, and for those two moves are enough.
+    for (pair, pair_ends) in slots.as_chunks::<2>().0.iter().zip(ends[1..].as_chunks_mut::<2>().0) {
+        if (pair[0][0] as u32).max(pair[1][0] as u32) as usize > 16 {
+            break;
+        }
+        for (slot, row_end) in pair.iter().zip(pair_ends) {
+            let (from, len) = string(slot);
+            // SAFETY: as below.
+            unsafe { copy::<8, 2>(from, to.add(end), [0, len.max(INLINE) - 8]) };
+            end += len;
+            *row_end = end as i32;
+        }
+        done += 2;
+    }
+    for (row, (slot, row_end)) in slots.iter().zip(&mut ends[1..]).enumerate().skip(done) {
+        let (from, len) = string(slot);
         // SAFETY: a slot has `INLINE` bytes of its own, and a longer string has its bytes at its
         // address. There is room for them, and all before `end` is written.
         unsafe {
@@ -61,13 +71,33 @@ pub unsafe fn end_to_end(slots: &[Slot]) -> Option<(OffsetBuffer<i32>, Buffer)> 
     Some((ends, bytes.into()))
 }
 
+/// Where a slot's string starts, and its length.
+#[inline(always)]
+fn string(slot: &Slot) -> (*const u8, usize) {
+    let (own, len) = (slot.as_ptr().cast::<u8>().wrapping_add(4), slot[0] as u32 as usize);
+    // Lengths fall either side of the limit at random, so this selects and does not branch.
+    let elsewhere = std::ptr::with_exposed_provenance(slot[1] as usize);
+    (select_unpredictable(len <= INLINE, own, elsewhere), len)
+}
+
 /// Copies in three moves, which may overlap. A call of `memcpy` would take longer than that.
 ///
 /// # Safety
 /// Both places have `len` bytes, which are from `N` to `3 * N`.
 #[inline(always)]
 unsafe fn in_three<const N: usize>(from: *const u8, to: *mut u8, len: usize) {
-    let places = [0, (len - N) / 2, len - N];
+    // SAFETY: as the caller promises.
+    unsafe { copy::<N, 3>(from, to, [0, (len - N) / 2, len - N]) }
+}
+
+/// # Safety
+/// Both have `N` bytes at each of the places.
+#[inline(always)]
+unsafe fn copy<const N: usize, const MOVES: usize>(
+    from: *const u8,
+    to: *mut u8,
+    places: [usize; MOVES],
+) {
     // SAFETY: as the caller promises.
     unsafe {
         let parts = places.map(|at| from.add(at).cast::<[u8; N]>().read());

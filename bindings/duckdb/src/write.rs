@@ -38,6 +38,11 @@ pub unsafe fn write(vector: Vector, array: &dyn Array, is_uuid: bool, outer: Opt
                 let stored = |bytes: &_| u128::from_be_bytes(*bytes) ^ 1 << 127;
                 cpu::widest(|| fill(vector, uuids.iter().take(array.len()).map(stored)));
             }
+            // An MD5 key, whose width as a constant spares the loop its branch.
+            DataType::FixedSizeBinary(16) => {
+                let bytes = array.as_fixed_size_binary().value_data();
+                strings(vector, bytes, (0..array.len()).map(|row| 16 * row..16 * row + 16));
+            }
             &DataType::FixedSizeBinary(width) => {
                 let (bytes, width) = (array.as_fixed_size_binary().value_data(), width as usize);
                 strings(vector, bytes, (0..array.len()).map(|row| row * width..(row + 1) * width));

@@ -84,11 +84,12 @@ pub mod avx2 {
 
         #[inline(always)]
         fn untranspose(words: [Self; 4], bytes: &mut [[u8; 16]]) {
-            let (low, high) = bytes[..8].split_at_mut(4);
-            for ((row, low), high) in turn(words).into_iter().zip(low).zip(high) {
-                // SAFETY: see the type; the store writes two arrays of 16 bytes.
+            let (rows, lanes) = (turn(words), bytes[..8].as_mut_ptr());
+            // By index, as a zip of three iterators is not unrolled, and takes a tenth of the time.
+            for (lane, row) in rows.iter().enumerate() {
+                // SAFETY: see the type; the store writes two of those eight arrays of 16 bytes.
                 unsafe {
-                    _mm256_storeu2_m128i(high.as_mut_ptr().cast(), low.as_mut_ptr().cast(), row.0)
+                    _mm256_storeu2_m128i(lanes.add(lane + 4).cast(), lanes.add(lane).cast(), row.0)
                 }
             }
         }
