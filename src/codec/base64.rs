@@ -89,17 +89,12 @@ impl Base64 {
 /// Encodes 20-byte values that differ only in their last two bytes, with which `last_words` end.
 /// `first` is the text of one of them.
 pub fn repeat_with_tails(first: [u8; 28], last_words: &[i64], texts: &mut Vec<u8>) {
-    const STRIP: usize = 64;
-    // The heads are written once, to a strip that stays in the cache and is copied out whole.
-    let mut strip = [first; STRIP];
-    for words in last_words.chunks(STRIP) {
-        for (text, &word) in strip.iter_mut().zip(words) {
-            let tail = usize::from(word as u16);
-            let digits = u32::from(FIRST_TWO[tail >> 4]) | u32::from(LAST_TWO[tail & 15]) << 16;
-            text[24..].copy_from_slice(&digits.to_le_bytes());
-        }
-        texts.extend_from_slice(strip[..words.len()].as_flattened());
-    }
+    texts.extend(last_words.iter().flat_map(|&word| {
+        let (mut text, tail) = (first, usize::from(word as u16));
+        let digits = u32::from(FIRST_TWO[tail >> 4]) | u32::from(LAST_TWO[tail & 15]) << 16;
+        text[24..].copy_from_slice(&digits.to_le_bytes());
+        text
+    }));
 }
 
 const DIGITS: &[u8; 64] = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use arrow_array::cast::AsArray;
 use arrow_array::types::TimestampMicrosecondType;
 use arrow_array::{ArrayRef, BinaryArray, StructArray};
-use arrow_buffer::OffsetBuffer;
+use arrow_buffer::{Buffer, OffsetBuffer};
 use arrow_schema::DataType;
 use rowstamp::Result;
 use rowstamp::internal::catalog::{Cell, Kernel, Scratch};
@@ -49,6 +49,8 @@ pub struct Runner {
     input: Vec<u8>,
     /// Each step's result for a single row. The first also holds those of a batch.
     results: Vec<Vec<u8>>,
+    /// The last batch's results, which Java copies before its next call.
+    lent: Vec<Buffer>,
     /// Empty between rows: only its space is kept.
     cells: Vec<Cell<'static>>,
     scratch: Scratch,
@@ -58,7 +60,16 @@ impl Runner {
     pub fn new(bound: Bound, layout: Layout, bind_raw: Bind) -> Self {
         let (input, cells, scratch) = Default::default();
         let results = vec![Vec::new(); bound.steps.len()];
-        Self { bound, bind_raw: Some(bind_raw), layout, input, results, cells, scratch }
+        Self {
+            bound,
+            bind_raw: Some(bind_raw),
+            layout,
+            input,
+            results,
+            lent: Vec::new(),
+            cells,
+            scratch,
+        }
     }
 
     /// Space for Java to put rows of up to `bytes`. It stays in place until the next call of this.
@@ -118,10 +129,11 @@ impl Runner {
         write::each(&self.bound.steps[step].kernel.run(&columns, 1)?, &mut self.results[step])
     }
 
-    /// For each output, the size of its `rows` results, in 8 bytes, and then those results, padded
-    /// to a multiple of 8. The first `bytes` of the room have the vectors, and then the rows, each
-    /// after its size in 8 bytes. A generator needs neither.
+    /// Three numbers of 8 bytes for each output: the address and the length of its `rows` results,
+    /// and the size that all of those have, or -1. The first `bytes` of the room have the vectors,
+    /// and then the rows, each after its size in 8 bytes. A generator needs neither.
     pub fn compute_all(&mut self, bytes: usize, rows: usize) -> Result<&mut [u8]> {
+        self.lent.clear();
         let mut values = self.read(|runner| runner.inputs(bytes, rows))?;
         let Bound { steps, types, outputs } = &self.bound;
         for Step { kernel, columns } in steps {
@@ -132,12 +144,10 @@ impl Runner {
         let out = &mut self.results[0];
         out.clear();
         for &value in outputs {
-            out.extend_from_slice(&[0; 8]);
-            let start = out.len();
-            write::many(&values[value], out)?;
-            let size = (out.len() - start) as i64;
-            out[start - 8..start].copy_from_slice(&size.to_le_bytes());
-            out.resize(out.len().next_multiple_of(8), 0);
+            let (size, results) = write::many(&values[value])?;
+            let numbers = [results.as_ptr() as i64, results.len() as i64, size];
+            out.extend_from_slice(numbers.map(i64::to_le_bytes).as_flattened());
+            self.lent.push(results);
         }
         Ok(out)
     }

@@ -4,12 +4,12 @@
 //! Text and binary are their own bytes, a struct is an `UnsafeRow`, and any other value is an
 //! `UnsafeRow` of one field.
 //!
-//! Many results start with 8 bytes that hold -1, or else the size that all of them have. They then
-//! follow with no sizes and no padding.
+//! Many results that all have one size follow each other with no sizes and no padding.
 
 use arrow_array::cast::AsArray;
 use arrow_array::types::*;
 use arrow_array::{Array, ArrayRef};
+use arrow_buffer::Buffer;
 use arrow_schema::DataType;
 use rowstamp::Result;
 use rowstamp::internal::arrays::{Bytes, layout};
@@ -72,13 +72,16 @@ fn row<'a>(types: impl Iterator<Item = &'a DataType>, cells: &[Cell], out: &mut 
     out[start - 8..start].copy_from_slice(&size.to_le_bytes());
 }
 
-/// Appends the rows of `array` as many results.
-pub fn many(array: &ArrayRef, out: &mut Vec<u8>) -> Result<()> {
-    if array.null_count() == 0 && of_one_size(array, out).is_some() {
-        return Ok(());
+/// The size that all of the array's results have, or else -1, and those results.
+pub fn many(array: &ArrayRef) -> Result<(i64, Buffer)> {
+    if array.null_count() == 0
+        && let Some(results) = of_one_size(array)
+    {
+        return Ok(results);
     }
-    out.extend_from_slice(&NULL);
-    each(array, out)
+    let mut out = Vec::new();
+    each(array, &mut out)?;
+    Ok((-1, Buffer::from_vec(out)))
 }
 
 /// Appends each row of `array` as a result.
@@ -99,46 +102,33 @@ pub fn each(array: &ArrayRef, out: &mut Vec<u8>) -> Result<()> {
 }
 
 /// Most results are IDs, numbers or bytes of one size, which are written without a look at each.
-fn of_one_size(array: &ArrayRef, out: &mut Vec<u8>) -> Option<()> {
-    let rows = array.len();
+fn of_one_size(array: &ArrayRef) -> Option<(i64, Buffer)> {
+    fn rows<const SLOTS: usize>(each: impl Iterator<Item = [i64; SLOTS]>) -> (i64, Buffer) {
+        (8 * SLOTS as i64, Buffer::from_vec(each.collect::<Vec<_>>().into_flattened()))
+    }
     if let Some([base, i0, i1]) = array.as_struct_opt().map(|all| all.columns()) {
         let base = base.as_primitive_opt::<Int32Type>().filter(|all| all.null_count() == 0)?;
         let words = |all: &ArrayRef| {
             all.as_primitive_opt::<Int64Type>().filter(|all| all.null_count() == 0).cloned()
         };
         let (i0, i1) = (words(i0)?, words(i1)?);
-        out.extend_from_slice(&32_i64.to_le_bytes());
-        let start = out.len();
-        out.resize(start + 32 * rows, 0);
         let ids = base.values().iter().zip(i0.values()).zip(i1.values());
-        for (row, ((&base, &i0), &i1)) in out[start..].as_chunks_mut::<32>().0.iter_mut().zip(ids) {
-            let slots = [0, (base as u32).into(), i0, i1].map(i64::to_le_bytes);
-            row.copy_from_slice(slots.as_flattened());
-        }
-        return Some(());
+        return Some(rows(ids.map(|((&base, &i0), &i1)| [0, (base as u32).into(), i0, i1])));
     }
     if let Some(numbers) = array.as_primitive_opt::<Int64Type>() {
-        out.extend_from_slice(&16_i64.to_le_bytes());
-        for number in numbers.values() {
-            out.extend_from_slice([0, *number].map(i64::to_le_bytes).as_flattened());
-        }
-        return Some(());
+        return Some(rows(numbers.values().iter().map(|&number| [0, number])));
     }
-    let texts;
-    let (size, bytes) = match array.data_type() {
-        DataType::FixedSizeBinary(size) => {
-            (*size as usize, array.as_fixed_size_binary().value_data())
-        }
-        DataType::Utf8 => {
-            texts = Bytes::new(array).ok()?;
-            let size = texts.get(0)?.len();
-            (size, texts.packed(0..rows, size).filter(|_| size > 0)?)
+    let (size, start, bytes) = match array.data_type() {
+        DataType::FixedSizeBinary(size) => (*size, 0, array.as_fixed_size_binary().values()),
+        DataType::Utf8 if !array.is_empty() => {
+            let texts = array.as_string::<i32>();
+            let size = texts.value_length(0);
+            Bytes::new(array).ok()?.packed(0..texts.len(), size as usize).filter(|_| size > 0)?;
+            (size, texts.value_offsets()[0], texts.values())
         }
         _ => return None,
     };
-    out.extend_from_slice(&(size as i64).to_le_bytes());
-    out.extend_from_slice(&bytes[..size * rows]);
-    Some(())
+    Some((size.into(), bytes.slice_with_length(start as usize, size as usize * array.len())))
 }
 
 enum Reader<'a> {

@@ -35,7 +35,10 @@ final class Kernel {
     return copied(Native.compute(given(row.getBaseObject(), row.getBaseOffset(), size), size));
   }
 
-  /** Each output's results for the rows in the first bytes of a {@link RowBlock}. */
+  /**
+   * Each output's results for the rows in the first bytes of a {@link RowBlock}. They follow the
+   * size that all of them have, or -1.
+   */
   synchronized byte[][] computeAll(byte[] block, int size, int rows) {
     TaskContext task = TaskContext.get();
     if (task != null) {
@@ -43,9 +46,13 @@ final class Kernel {
     }
     long address = Native.computeAll(given(block, Platform.BYTE_ARRAY_OFFSET, size), size, rows);
     byte[][] outputs = new byte[job.outputs][];
-    for (int at = 0; at < outputs.length; at++) {
-      outputs[at] = copied(address);
-      address += Results.HEADER + (outputs[at].length + 7 & -8);
+    for (int at = 0; at < outputs.length; at++, address += 3 * Long.BYTES) {
+      long from = Platform.getLong(null, address);
+      int bytes = Math.toIntExact(Results.HEADER + Platform.getLong(null, address + 8));
+      outputs[at] = new byte[bytes];
+      long to = Platform.BYTE_ARRAY_OFFSET;
+      Platform.putLong(outputs[at], to, Platform.getLong(null, address + 16));
+      copy(null, from, outputs[at], to + Results.HEADER, bytes - Results.HEADER);
     }
     return outputs;
   }
