@@ -21,6 +21,7 @@ pub type Slot = [u64; 2];
 /// Each slot holds a live string.
 pub unsafe fn end_to_end(slots: &[Slot]) -> Option<(OffsetBuffer<i32>, Buffer)> {
     const USUAL: usize = 2 * INLINE;
+    const TWO_WORDS: usize = 16;
     i32::try_from(slots.len() * LONGEST_COPIED).ok()?;
     // There is always room for the rows that are left, if they are usual.
     let mut bytes = Vec::<u8>::with_capacity(USUAL * slots.len() + SPARE);
@@ -28,12 +29,12 @@ pub unsafe fn end_to_end(slots: &[Slot]) -> Option<(OffsetBuffer<i32>, Buffer)> 
     let mut to = bytes.as_mut_ptr();
     // Most columns have only short strings, and for those two moves are enough.
     for (pair, pair_ends) in slots.as_chunks::<2>().0.iter().zip(ends[1..].as_chunks_mut::<2>().0) {
-        if (pair[0][0] as u32).max(pair[1][0] as u32) as usize > 16 {
+        if (pair[0][0] as u32).max(pair[1][0] as u32) as usize > TWO_WORDS {
             break;
         }
         for (slot, row_end) in pair.iter().zip(pair_ends) {
             let (from, len) = string(slot);
-            // SAFETY: as below.
+            // SAFETY: as below, and two words cover a string of up to `TWO_WORDS` bytes.
             unsafe { copy::<8, 2>(from, to.add(end), [0, len.max(INLINE) - 8]) };
             end += len;
             *row_end = end as i32;

@@ -31,13 +31,15 @@ class Load:
         # Our name for each of the data's columns.
         self.ours = {name: f"c{at}" for at, name in enumerate(names)}
         self._pins: list[Table] = []
+        self._kept: list[Table] = []
 
     def __enter__(self) -> Load:
         return self
 
-    def __exit__(self, *_: object) -> None:
+    def __exit__(self, error: object, *_: object) -> None:
         for pinned in self._pins:
-            pinned.release()
+            if error or pinned not in self._kept:
+                pinned.release()
 
     def refuse(self, message: str) -> NoReturn:
         raise ArgumentError(f"{self.caller}: {message}") from None
@@ -120,7 +122,7 @@ class Load:
 
     def keep(self, *pinned: Table) -> None:
         """The result reads these."""
-        self._pins = [one for one in self._pins if one not in pinned]
+        self._kept += pinned
 
     def kept(self, table: Table) -> Table:
         """Pinned for the result."""

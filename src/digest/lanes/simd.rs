@@ -85,7 +85,7 @@ pub mod avx2 {
         #[inline(always)]
         fn untranspose(words: [Self; 4], bytes: &mut [[u8; 16]]) {
             let (rows, lanes) = (turn(words), bytes[..8].as_mut_ptr());
-            // By index, as a zip of three iterators is not unrolled, and takes a tenth of the time.
+            // By index. A zip of three iterators is not unrolled, and makes a key a tenth slower.
             for (lane, row) in rows.iter().enumerate() {
                 // SAFETY: see the type; the store writes two of those eight arrays of 16 bytes.
                 unsafe {

@@ -278,6 +278,31 @@ def test_a_key_that_another_business_key_has_too_is_refused(people, complete):
         people.load(rows(*batch), complete=complete)
 
 
+def test_a_key_used_twice_is_refused_even_where_nothing_changes(quick_kind, sequence):
+    stored = pa.table(
+        {"who": ["ada", "bo"], "city": ["Oslo", "Rome"], "key": [1, 1], "valid_from": [1, 1]}
+    ).append_column("valid_to", pa.nulls(2, pa.int64()))
+    people = Dimension(quick_kind, sequence, stored, deleted="gone")
+    with pytest.raises(DataError, match="uses a key twice, as key=1"):
+        people.load(rows(("ada", "Oslo", 5)))
+
+
+def test_a_refused_load_leaves_no_table_in_duckdb(sequence):
+    session = rowstamp.duckdb.connect()
+    stored = session.sql(
+        "SELECT *, 'Oslo' AS city, NULL::BIGINT AS valid_to "
+        "FROM (VALUES ('ada', 1, 1), ('bo', 2, 9)) t(who, key, valid_from)"
+    )
+    options = {"at": "day", "deleted": "gone", "sequence": sequence}
+    for message, batch in {
+        "two different rows at one time": rows(("ada", "Rome", 10), ("ada", "Bern", 10)),
+        "older than the table's latest time": rows(("ada", "Rome", 5)),
+    }.items():
+        with pytest.raises(DataError, match=message):
+            keys.scd2(session.from_arrow(batch), "who", existing=stored, **options)
+        assert session.sql("FROM duckdb_tables() WHERE temporary").fetchall() == []
+
+
 def test_duckdbs_order_and_its_python_functions_change_nothing(sequence):
     session = duckdb.connect()
     rowstamp.duckdb.register_all(session)

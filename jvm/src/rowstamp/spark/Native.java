@@ -19,7 +19,7 @@ final class Native {
   /** The address of the result for the row in that space. */
   static native long compute(long handle, int bytes);
 
-  /** The address of the results for the rows in that space: each output's, after their size. */
+  /** The address of what runner.rs says of each output's results. They last until the next call. */
   static native long computeAll(long handle, int bytes, int rows);
 
   static native void close(long handle);

@@ -1,7 +1,7 @@
 """Loads the business keys whose rows are all newer than what is stored of them, as most are.
 
-They need no stored events, so one sort gives their versions. This refuses nothing: a key with a
-late row, a tie or a fault is left to `timeline`, which would give the same rows for the others.
+They need no stored events, so they are sorted with their values. A business key with a late row, a
+tie or a faulty version is left to `timeline`, which would give the same rows for the others.
 """
 
 from __future__ import annotations
@@ -31,7 +31,7 @@ def changes(layout: Layout, batch: Table, stored: Table) -> tuple[Table, Table |
         found, rest = load.pin(found.join(odd, by, "anti")), load.pin(batch.join(odd, by, "semi"))
     check_keys(layout, stored, found.where(~IS_NEW))
     load.keep(found)
-    return found.without("odd"), rest
+    return found.where(col("dirty")).without("odd", "dirty"), rest
 
 
 def _events(layout: Layout, batch: Table, stored: Table) -> Table:
@@ -68,7 +68,8 @@ def _is_odd_version() -> Expr:
 
 
 def _versions(layout: Layout, events: Table) -> Table:
-    """A version ends at the next head. It was last seen just before that, or at the last event."""
+    """The current and the new versions, of which `dirty` marks those to write. One ends at the next
+    head, and was last seen just before that, or else at the last event."""
     has_last_seen = "last_seen" in layout.stored
     kept = events.where(HEAD | (AT_NEXT.is_null() & has_last_seen) | ODD.is_set())
     kept = kept.add(end=when(HEAD, AT), seen=when(HEAD, col("at_before"), AT))
@@ -78,7 +79,7 @@ def _versions(layout: Layout, events: Table) -> Table:
     dirty = IS_NEW | valid_to.is_set() | ((seen > AT) & layout.records_sightings)
     if "current" in layout.stored:
         dirty |= ~col("current").otherwise(False)
-    kept = kept.where((HEAD & DIFF.is_set() & dirty) | ODD.is_set())
+    kept = kept.where((HEAD & DIFF.is_set()) | ODD.is_set())
     seen = when(seen < LAST_SEEN, LAST_SEEN, seen)
-    kept = kept.add(valid_from=AT, valid_to=valid_to, last_seen=seen, was_to=VALID_TO)
+    kept = kept.add(valid_from=AT, valid_to=valid_to, last_seen=seen, was_to=VALID_TO, dirty=dirty)
     return kept.without("at", "head", "end", "seen", "new_to", "new_seen", "current")
