@@ -73,13 +73,14 @@ def _versions(layout: Layout, events: Table) -> Table:
     has_last_seen = "last_seen" in layout.stored
     kept = events.where(HEAD | (AT_NEXT.is_null() & has_last_seen) | ODD.is_set())
     kept = kept.add(end=when(HEAD, AT), seen=when(HEAD, col("at_before"), AT))
+    kept = kept.add(head=HEAD & DIFF.is_set(), diff=when("diff" in layout.stored, DIFF))
     kept = kept.without("at_before", "at_next")
     kept = kept.window(layout.by, ["at"], new_to=("lead", "end"), new_seen=("lead", "seen"))
     valid_to, seen = col("new_to"), col("new_seen").otherwise(AT) if has_last_seen else AT
     dirty = IS_NEW | valid_to.is_set() | ((seen > AT) & layout.records_sightings)
     if "current" in layout.stored:
         dirty |= ~col("current").otherwise(False)
-    kept = kept.where((HEAD & DIFF.is_set()) | ODD.is_set())
-    seen = when(seen < LAST_SEEN, LAST_SEEN, seen)
+    kept = kept.where(HEAD | ODD.is_set())
+    seen = when(has_last_seen, when(seen < LAST_SEEN, LAST_SEEN, seen))
     kept = kept.add(valid_from=AT, valid_to=valid_to, last_seen=seen, was_to=VALID_TO, dirty=dirty)
     return kept.without("at", "head", "end", "seen", "new_to", "new_seen", "current")
