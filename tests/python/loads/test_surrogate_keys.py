@@ -231,7 +231,9 @@ def test_polars_keeps_its_order_and_matches_a_category_with_text(sequence):
     keyed = keys.assign(
         data, "code", sequence=sequence, existing=pl.LazyFrame({"code": ["a"], "key": [5]})
     )
-    assert (keyed.drop("key").equals(data), keyed["key"][:3].to_list()) == (True, [6, 5, 7])
+    assert keyed.drop("key").equals(data)
+    # Either of the new business keys may get the lower key.
+    assert keyed["key"].to_list() in ([6, 5, 7] * 500, [7, 5, 6] * 500)
 
 
 def test_duckdb_needs_no_functions_for_keys_and_keeps_no_table_after_an_error(sequence):
