@@ -6,13 +6,21 @@ from rowstamp._engine.expressions import apply, col, when
 from rowstamp._engine.steps import Table
 from rowstamp._loads import numbers
 from rowstamp._loads.history import events, extracts, overwrite, timeline, timely, unlisted
-from rowstamp._loads.history.events import DIFF, IS_LIVE, KEEPS_LAST_SEEN, KEY, LAST_SEEN, WHO
+from rowstamp._loads.history.events import (
+    DIFF,
+    IS_LIVE,
+    IS_NEW,
+    KEEPS_LAST_SEEN,
+    KEY,
+    LAST_SEEN,
+    WHO,
+)
 from rowstamp._loads.history.layout import Layout
 from rowstamp._loads.history.lists import with_lists_of
 from rowstamp._loads.history.stored import Survey, survey, touched, with_unflagged
 from rowstamp._loads.intervals import VALID_FROM, VALID_TO
 
-STAYS, SERIAL, IS_NEW = map(col, ["stays", "serial", "is_new"])
+STAYS, SERIAL = col("stays"), col("serial")
 
 
 def changes(layout: Layout, batch: Table, stored: Table | None, reserve: numbers.Reserve) -> Table:
@@ -100,13 +108,13 @@ def _compared(
     latest: Table | None,
 ) -> Table:
     """The new rows, whose `key` is NULL, and the stored ones that changed."""
-    on = [*WHO, "valid_from", "serial"]
+    kept = [*WHO, "valid_from", "serial", *layout.by, *layout.values]
     made = {"valid_to": col("new_to"), "last_seen": col("new_seen")}
     if layout.has_lists:
         made |= {"sightings": col("new_sightings"), "extracts": when(False, col("new_sightings"))}
     made |= {"diff": when(col("is_version"), DIFF), "key": when(False, 0)}
     found = events.with_values(new, sources, [*layout.by, *layout.values, "diff"])
-    found = found.select(*on, *layout.by, *layout.values, **made, is_new=True, dirty=True)
+    found = found.select(*kept, **made, is_new=True, dirty=True)
     if rows is not None:
         found = found.union(_revised(layout, versions, with_lists_of(rows, found)))
     if latest is not None:

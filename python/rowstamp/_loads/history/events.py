@@ -24,7 +24,7 @@ EXTRACT, BATCH, IMPLIED, BOUNDS, LISTED = range(5)
 AT, KIND, ORIGIN, DIFF, KEY, LAST_SEEN = map(
     col, ["at", "kind", "origin", "diff", "key", "last_seen"]
 )
-IS_LIVE, IS_SEEN = col("live"), KIND <= FORGETS
+IS_LIVE, IS_NEW, IS_SEEN = col("live"), col("is_new"), KIND <= FORGETS
 # Whether a stored row was last seen before all of the batch's rows, which cannot undo that.
 KEEPS_LAST_SEEN = (col("first") > LAST_SEEN) & (LAST_SEEN < VALID_TO).otherwise(True)
 WHO, SOURCE = ["who"], ["number", "key"]

@@ -109,10 +109,11 @@ def touched(layout: Layout, stored: Table, owners: Table, found: Survey) -> Tabl
 def with_unflagged(layout: Layout, stored: Table, rows: Table) -> Table:
     """`rows`, and the other stored ones whose `current` is NULL, so that writing them sets it."""
     unset = stored.where(col("current").is_null()).join(rows.select("key"), ["key"], "anti")
+    unset = layout.load.kept(with_lists_of(layout.hashed(unset), rows))
     shown = {one: layout.shown[one] for one in layout.by}
     layout.load.check(unset, shown, {NULL_KEY: KEY.is_null()})
     check_keys(layout, stored, unset)
-    return rows.union(layout.load.kept(with_lists_of(layout.hashed(unset), rows)))
+    return rows.union(unset)
 
 
 def check_keys(layout: Layout, stored: Table, rows: Table) -> None:

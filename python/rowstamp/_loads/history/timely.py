@@ -8,13 +8,13 @@ from __future__ import annotations
 
 from rowstamp._engine.expressions import Expr, col, when
 from rowstamp._engine.steps import Table
-from rowstamp._loads.history.events import AT, DIFF, KEY, LAST_SEEN
+from rowstamp._loads.history.events import AT, DIFF, IS_NEW, KEY, LAST_SEEN
 from rowstamp._loads.history.layout import Layout
 from rowstamp._loads.history.stored import check_keys
 from rowstamp._loads.history.times import with_open_end
 from rowstamp._loads.intervals import VALID_FROM, VALID_TO, overlaps
 
-IS_NEW, AT_NEXT, ODD, HEAD = map(col, ["is_new", "at_next", "odd", "head"])
+AT_NEXT, ODD, HEAD = map(col, ["at_next", "odd", "head"])
 
 
 def applies(layout: Layout) -> bool:

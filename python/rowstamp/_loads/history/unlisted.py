@@ -12,7 +12,7 @@ import pyarrow as pa
 from rowstamp._engine.expressions import col, when
 from rowstamp._engine.steps import Table
 from rowstamp._loads import numbers
-from rowstamp._loads.history.events import AT, DIFF, KEY, LAST_SEEN
+from rowstamp._loads.history.events import AT, DIFF, IS_NEW, KEY, LAST_SEEN
 from rowstamp._loads.history.layout import Layout
 from rowstamp._loads.history.stored import Survey
 from rowstamp._loads.intervals import LASTS, VALID_FROM, VALID_TO
@@ -21,7 +21,7 @@ from rowstamp.errors import DataError
 ZEROS = bytes(16)
 # The time from which a changed row says something new, if it does.
 SINCE = when(
-    col("is_new"),
+    IS_NEW,
     when(LASTS, VALID_FROM),
     when(VALID_TO.differs(col("was_to")), VALID_TO),
 )
