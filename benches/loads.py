@@ -77,6 +77,18 @@ CHANGED_ROWS = """
             SEMI JOIN hashed s ON t.hk IS NOT DISTINCT FROM s.hk
         ) e
     ) c WHERE is_staged AND diff IS DISTINCT FROM diff_before"""
+# It fails on a row that has no time, is late, or differs from another of its time.
+CHECKED_CHANGES = """
+    SELECT hk, diff, city, seen, lsn FROM (
+        SELECT *, diff IS DISTINCT FROM lag(diff) OVER w AS differs,
+               lag(is_staged) OVER w AS follows,
+               seen = lag(seen) OVER w AND lsn = lag(lsn) OVER w AS is_tie FROM (
+            SELECT *, TRUE AS is_staged FROM hashed UNION ALL
+            SELECT t.hk, t.diff, NULL, t.seen, t.lsn, FALSE FROM satellite t
+            SEMI JOIN hashed s ON t.hk IS NOT DISTINCT FROM s.hk
+        ) e WINDOW w AS (PARTITION BY hk ORDER BY seen, lsn, is_staged)
+    ) c WHERE IF(seen IS NULL OR lsn IS NULL OR IF(is_staged, differs AND is_tie, follows),
+                 {fail}('refused'), is_staged AND differs)"""
 GROUP_DIFF = """
     SELECT s.hk, city, seen, lsn, g.diff FROM hashed s JOIN (
         SELECT hk, hash_key({sorted}(key_hex(diff)))) AS diff FROM hashed GROUP BY hk
@@ -187,7 +199,10 @@ def race(engine: DuckDB | Spark, rows: int, word: str) -> None:
             lambda: vault.changed_rows(
                 table("hashed"), table("satellite"), "hk", "diff", ["seen", "lsn"]
             ),
-            CHANGED_ROWS.format(order="seen, lsn"),
+            {
+                PEER: CHANGED_ROWS.format(order="seen, lsn"),
+                CHECKED: CHECKED_CHANGES.format(**engine.words),
+            },
             hashed,
         ),
         "group_diff": (

@@ -103,6 +103,10 @@ class Table(ABC):
     def count(self) -> int:
         return int(self.add(one=1).totals(rows=("count", "one"))["rows"])
 
+    def one_row(self) -> Table:
+        """A table to put constants in. This one is not read."""
+        return self.where(False).add(one=1).group([], one=("count", "one"))
+
     def repeated(self, by: Sequence[str], times: int = 1) -> Table:
         """The values of these columns that more than so many rows have."""
         sizes = self.select(*by, one=1).group(by, size=("count", "one"))

@@ -42,10 +42,11 @@ def key_column(load: Load, frame: Frame, name: str) -> str:
     return found
 
 
-def filled(pinned: Table, reserve: Reserve, highest: int | None) -> Table:
+def filled(load: Load, pinned: Table, reserve: Reserve, highest: int | None) -> Table:
     """Gives a new key, above the `highest` stored one, to each row that has none."""
     key = col("key")
-    new, count = pinned.where(key.is_null()).without("key").numbered("key")
+    new, count = load.numbered(pinned.where(key.is_null()).without("key"), "key")
+    load.keep(new)
     return pinned.where(key.is_set()).union(new.add(key=reserved(key, count, reserve, highest)))
 
 

@@ -55,7 +55,7 @@ def assign(
             found = load.pin(found.add(key=when(False, 0)))
         else:
             found = _stored_keys(load, found.join(stored, list(keys), "left"), keys, rows)
-        keyed = numbers.filled(found.select(*keys, "key"), reserve, highest)
+        keyed = numbers.filled(load, found.select(*keys, "key"), reserve, highest)
         keyed = rows.join(keyed, list(keys), "left")
         load.keep(rows, found)
         return load.close(keyed, key=name)

@@ -104,12 +104,36 @@ def test_extracts_rewrite_one_row_and_a_day_can_be_backfilled(people):
 
 def test_an_extract_that_repeats_a_stored_row_hides_no_fault(people):
     people.load(rows(("ada", "Oslo", 1)))
+    with pytest.raises(DataError, match="the extract is empty"):
+        people.load(rows(("ada", "Oslo", 5))[:0].drop_columns("day"), at=5, complete=True)
     with pytest.raises(DataError, match="two different rows at one time, as for who='ada'"):
         people.load(rows(("ada", "Oslo", 5), ("ada", "Rome", 5)), complete=True)
     [row] = people.rows
     people.table = pa.Table.from_pylist([row, row | {"key": 9}], people.table.schema)
     with pytest.raises(DataError, match=r"two current rows, .* as for who='ada'"):
         people.load(rows(("ada", "Oslo", 5)), complete=True)
+
+
+def test_a_key_that_repeats_in_an_extract_and_in_the_table_is_refused_before_a_join(
+    quick_kind, sequence
+):
+    count = 200_000
+    extract = pa.table({"who": pa.nulls(count, pa.string()), "city": ["Oslo"] * count})
+    times = {"valid_from": [1] * count, "valid_to": pa.nulls(count, pa.int64())}
+    stored = pa.table({**extract.to_pydict(), "who": extract["who"], "key": range(count), **times})
+    with pytest.raises(DataError, match=r"two current rows, .* as for who=NULL"):
+        Dimension(quick_kind, sequence, stored, at=5, complete=True).load(extract)
+
+
+@pytest.mark.parametrize("at", [5, "day"])
+def test_an_extract_is_read_once(sequence, at):
+    session, options = rowstamp.duckdb.connect(), {"sequence": sequence, "complete": True}
+    session.execute("CREATE SEQUENCE reads")
+    extract = session.sql("SELECT range AS who, nextval('reads') AS city, 5 AS day FROM range(3)")
+    stored = keys.scd2(session.sql("SELECT 1 AS who, 0 AS city"), "who", at=1, **options)
+    found = keys.scd2(extract, "who", at=at, existing=stored, **options)
+    assert sorted(pa.table(found)["city"].to_pylist()) == [0, 1, 2, 3]
+    assert session.sql("SELECT currval('reads')").fetchall() == [(3,)]
 
 
 def test_rows_that_tie_must_agree(people):

@@ -25,6 +25,20 @@ def test_the_history_follows_the_rule_and_a_rerun_changes_nothing(quick_kind, se
     follow(quick_kind, sequence, SOURCES[name], reruns=3)
 
 
+def test_extracts_that_come_day_by_day_hold_for_the_late_rows_after_them(kind, sequence):
+    for seed in range(int(os.environ.get("SEEDS", 1))):
+        everyone, batches = source(f"{kind.name}{seed}", 150, 1, 2 if kind.spark else 4, False)
+        batches.sort(key=lambda batch: (not batch.complete, batch.rows[0].day))
+        dimension = Dimension(kind, sequence)
+        for count, (rows, complete) in enumerate(batches, 1):
+            if complete:
+                extract = table(rows, "lsn", "email", "day", "gone")
+                dimension.load(extract, at=rows[0].day, complete=True)
+            else:
+                dimension.load(table(rows, "lsn", "email"), deleted="gone")
+            assert cities_in(dimension.rows) == expected(everyone, batches[:count])[0]
+
+
 def follow(kind, sequence, settings, reruns):
     """`SEEDS=50` makes it a longer search."""
     ties, overwrites, feeds, extracts = settings

@@ -78,7 +78,7 @@ def attempt(by: Names, name: str, keys: Keys, target: Target, load: Load) -> Rep
         replaced = stored.select("key").join(written.select("key"), ["key"], "semi")
         message = "the table uses a key twice, as {}; give each of its rows a key of its own"
         _check_repeats(load, replaced, {"key": key}, message)
-    result = load.close(numbers.filled(written, keys, highest), key=key)
+    result = load.close(numbers.filled(load, written, keys, highest), key=key)
     keys.commit(to_store(target, result), found["written"], key, names)
     return Report(new, found["written"] - new, 0, found["rows"] - found["written"])
 

@@ -5,11 +5,10 @@ from __future__ import annotations
 from rowstamp._engine.expressions import apply, col, when
 from rowstamp._engine.steps import Table
 from rowstamp._loads import numbers
-from rowstamp._loads.history import events, extracts, overwrite, timeline, timely, unlisted
+from rowstamp._loads.history import events, extracts, newest, overwrite, timeline, timely, unlisted
 from rowstamp._loads.history.events import (
     DIFF,
     IS_LIVE,
-    IS_NEW,
     KEEPS_LAST_SEEN,
     KEY,
     LAST_SEEN,
@@ -17,7 +16,7 @@ from rowstamp._loads.history.events import (
 )
 from rowstamp._loads.history.layout import Layout
 from rowstamp._loads.history.lists import with_lists_of
-from rowstamp._loads.history.stored import Survey, survey, touched, with_unflagged
+from rowstamp._loads.history.stored import MARKS, Survey, survey, touched, with_unflagged
 from rowstamp._loads.intervals import VALID_FROM, VALID_TO
 
 STAYS, SERIAL = col("stays"), col("serial")
@@ -33,14 +32,16 @@ def changes(layout: Layout, batch: Table, stored: Table | None, reserve: numbers
     if stored is not None:
         stored, note = unlisted.apart(layout, stored, found)
     if layout.options.complete:
-        time, size = extracts.time_of(layout, batch := load.pin(batch))
-        batch = extracts.changes(layout, batch, stored, time, size, note)
+        batch, time = extracts.compared(layout, batch, stored, note)
     else:
         batch = events.given(layout, batch)
     batch = load.marked(batch, "number")
     if stored is not None and found.recorder is not None:
         times = extracts.recorded(layout, stored, batch)
-    changed, count = _changed(layout, batch, stored, found, times)
+    if stored is not None and timely.applies(layout, found):
+        changed, count = _mostly_in_order(layout, batch, stored, found)
+    else:
+        changed, count = _in_any_order(layout, batch, stored, found, time, times)
     if stored is not None:
         if note is not None:
             unlisted.check_noted(layout, changed, note, times)
@@ -57,29 +58,32 @@ def changes(layout: Layout, batch: Table, stored: Table | None, reserve: numbers
     return result
 
 
-def _changed(
-    layout: Layout, batch: Table, stored: Table | None, found: Survey, times: Table | None
+def _mostly_in_order(
+    layout: Layout, batch: Table, stored: Table, found: Survey
 ) -> tuple[Table, int]:
-    """The rows to upsert, with a `serial` in each new one, and how many those are."""
-    if stored is None or not timely.applies(layout):
-        return _in_any_order(layout, batch, stored, found, times)
-    rows, rest = timely.changes(layout, batch, stored)
-    new, count = layout.load.numbered(rows.where(IS_NEW), "serial")
-    layout.load.keep(new)
-    rows = rows.where(~IS_NEW).union(new)
+    rows, count, rest = timely.changes(layout, batch, stored)
     if rest is None:
         return rows, count
-    others, more = _in_any_order(layout, rest, stored, found, times)
+    others, more = _in_any_order(layout, rest, stored, found, None, None)
     return rows.union(others.add(serial=apply("add", SERIAL, count))), count + more
 
 
 def _in_any_order(
-    layout: Layout, batch: Table, stored: Table | None, found: Survey, times: Table | None
+    layout: Layout,
+    batch: Table,
+    stored: Table | None,
+    found: Survey,
+    time: Table | None,
+    times: Table | None,
 ) -> tuple[Table, int]:
+    """The rows to upsert, with a `serial` in each new one, and how many those are. `time` is an
+    extract's, and `times` are those of the earlier ones."""
     sources = batch = batch.add(key=when(False, 0))
     (every, owners), rows = events.of_batch(layout, batch), None
     if stored is not None:
         rows = touched(layout, stored, owners, found)
+        if time is not None and newest.applies(layout, batch, rows, time, times):
+            return newest.changes(layout, batch, rows, time)
         sources, known = batch.union(rows), events.of_stored(layout, rows, batch)
         if times is not None and (told := extracts.implied(layout, times, every, rows)) is not None:
             known = extracts.beside(layout, known, told)
@@ -134,7 +138,7 @@ def _revised(layout: Layout, versions: Table, rows: Table) -> Table:
     """The stored rows as they now are. `dirty` marks those that differ."""
     on, lists = [*WHO, "valid_from", "chief"], ["new_sightings"] * layout.has_lists
     same = versions.where(STAYS).select(*on[:-1], "new_to", "new_seen", "fresh", *lists, chief=True)
-    rows = rows.join(same, on, "left")
+    rows = rows.where(~col("settled")).join(same, on, "left").union(rows.where(col("settled")))
     is_met, seen = col("fresh").is_set(), col("new_seen")
     seen = when(KEEPS_LAST_SEEN & (seen < LAST_SEEN), LAST_SEEN, seen)
     # A version that no longer starts at its own time holds for none.
@@ -150,6 +154,5 @@ def _revised(layout: Layout, versions: Table, rows: Table) -> Table:
     made = {"valid_to": valid_to, "last_seen": when(is_met | is_spent, seen, LAST_SEEN)}
     if "sightings" in layout.stored:
         made["sightings"] = when(is_met | is_spent, col("new_sightings"), col("sightings"))
-    scratch = ["new_to", "new_seen", "fresh", *lists, "live", "ends", "chief", "current"]
-    scratch += ["settled", "first"]
-    return rows.add(**made, was_to=VALID_TO, is_new=False, dirty=dirty).without(*scratch)
+    rows = rows.add(**made, was_to=VALID_TO, is_new=False, dirty=dirty)
+    return rows.without("new_to", "new_seen", "fresh", *lists, "current", *MARKS)

@@ -6,7 +6,7 @@ extract held a key just if the history has a version for it at that time.
 
 from __future__ import annotations
 
-from rowstamp._engine.expressions import any_of, col, when
+from rowstamp._engine.expressions import col, when
 from rowstamp._engine.steps import Aggregate, Table
 from rowstamp._loads.history.events import (
     AT,
@@ -25,25 +25,46 @@ from rowstamp._loads.history.events import (
     given,
 )
 from rowstamp._loads.history.layout import Layout
-from rowstamp._loads.history.lists import packed, with_lists_of
+from rowstamp._loads.history.lists import with_list, with_lists_of
 from rowstamp._loads.history.options import LISTS
 from rowstamp._loads.history.stored import OVERLAP, Survey
-from rowstamp._loads.intervals import LASTS, VALID_FROM, VALID_TO, holding
+from rowstamp._loads.intervals import VALID_FROM, VALID_TO, holding
 from rowstamp.errors import DataError
 
-SAME = col("same")
+EMPTY = (
+    "the extract is empty, and would end every version. If the source has really lost all its "
+    "rows, load them as deletions with deleted="
+)
 
 
-def time_of(layout: Layout, batch: Table) -> tuple[Table, int]:
-    """One row, with the extract's `at` and ties, and the count of the extract's rows."""
+def compared(
+    layout: Layout, batch: Table, stored: Table | None, note: Table | None
+) -> tuple[Table, Table]:
+    """The extract's events, and one row with its `at` and ties. The source is read only once."""
+    if stored is not None and layout.has_constant_time:
+        time = layout.with_constant_time(stored.one_row()).select("at")
+        time = layout.load.pin(time.cast({"at": batch.frame.native("at")}))
+        # By a constant, an engine can skip the files that have only old versions.
+        stored = layout.with_constant_time(stored)
+    else:
+        time = _time_of(layout, batch := layout.load.pin(batch))
+        stored = None if stored is None else stored.join(time.select("at"), [], "inner")
+    events = given(layout, batch)
+    if stored is not None:
+        then = stored.where((VALID_FROM <= AT) & (VALID_TO.is_null() | (AT < VALID_TO)))
+        events = _news(layout, events, then.without("at"), time)
+    # With no list of extracts, only its version can tell when a row brought news.
+    is_old = note is not None and note.join(time, [], "inner").where(AT <= LAST_SEEN).rows(1)
+    is_implied = KIND.equals(SEEN) & bool("extracts" in layout.stored or is_old)
+    return events.add(origin=when(is_implied, EXTRACT, ORIGIN)), time
+
+
+def _time_of(layout: Layout, batch: Table) -> Table:
     load, moment = layout.load, ["at", *layout.given_ties]
     times = load.pin(batch.add(one=1).group(moment, one=("count", "one")))
-    found = times.totals(rows=("count", "one"), timed=("count", "at"), size=("max", "one"))
+    found = times.totals(rows=("count", "one"), timed=("count", "at"))
     if not found["rows"]:
-        raise DataError(
-            f"{load.caller}: the extract is empty, and would end every version. If the source has "
-            "really lost all its rows, load them as deletions with deleted="
-        )
+        raise DataError(f"{load.caller}: {EMPTY}")
     if found["rows"] > 1:
         message = "an extract has one time, but this has several, such as {}; load each by itself, "
         message += "or give at= a constant"
@@ -51,45 +72,29 @@ def time_of(layout: Layout, batch: Table) -> tuple[Table, int]:
     if not found["timed"]:
         load.fail("the extract has no time, as {}", times, {"at": layout.shown["at"]})
     firsts: dict[str, Aggregate] = {one: ("min", one) for one in moment}
-    return times.group([], **firsts), found["size"]
+    return times.group([], **firsts)
 
 
-def changes(
-    layout: Layout, batch: Table, stored: Table | None, time: Table, size: int, note: Table | None
-) -> Table:
-    """The extract's events: a deletion for each key that it lacks, and rows that may be news."""
-    by = layout.by
-    # With no list of extracts, only its version can tell when a row brought news.
-    is_old = note is not None and note.join(time, [], "inner").where(AT <= LAST_SEEN).rows(1)
-    origin = when(KIND.equals(SEEN) & bool("extracts" in layout.stored or is_old), EXTRACT, BATCH)
-    if stored is None:
-        return given(layout, batch).add(origin=origin)
-    holds = LASTS & (VALID_FROM <= AT) & (AT < VALID_TO).otherwise(True)
-    # By a constant, an engine can skip the files that have only old versions.
-    then = (
-        layout.with_constant_time(stored)
-        if layout.has_constant_time
-        else stored.join(time.select("at"), [], "inner")
-    )
-    then = then.where(holds)
-    hashes = {f"held_{one}": col(one) for one in ["diff", *["over"] * bool(layout.overwritten)]}
-    both = (
-        given(layout, batch)
-        .without(*layout.values)
-        .join(layout.hashed(then).select(*by, **hashes), by, "full")
-    )
-    differs = any_of(~col(held).equals(own) for held, own in hashes.items()).otherwise(True)
-    # The rows that agree are only counted. One that meets two versions then counts twice.
-    odd = both.add(same=~differs)
-    odd = odd.select("same", gone=KIND.is_null(), one=1, **{n: when(~SAME, col(n)) for n in by})
-    odd = layout.load.pin(odd.group([*by, "same", "gone"], pairs=("count", "one")))
-    if odd.where(~col("gone")).totals(met=("sum", "pairs"))["met"] > size:
-        layout.load.fail(OVERLAP, then.repeated(by), {one: layout.shown[one] for one in by})
-    odd = odd.where(~SAME)
-    # With all of a key's rows, as one of them may differ from another.
-    news = batch.join(odd.select(*by), by, "semi")
-    gone = odd.where(col("gone")).select(*by).join(time, [], "inner")
-    return given(layout, news).add(origin=origin).union(gone.add(kind=DELETED, origin=EXTRACT))
+def _news(layout: Layout, events: Table, then: Table, time: Table) -> Table:
+    """The rows that differ from the versions that held `then`, and deletions of the other keys."""
+    load, by = layout.load, layout.by
+    # First, as a key that repeats on both sides would swell the join.
+    sizes = then.select(*by, one=1).group(by, size=("count", "one"))
+    held = sizes.totals(keys=("count", "size"), most=("max", "size"))
+    if (held["most"] or 0) > 1:
+        load.fail(OVERLAP, then.repeated(by), {one: layout.shown[one] for one in by})
+    on = [*by, "diff", *["over"] * bool(layout.overwritten)]
+    both = events.join(layout.hashed(then).select(*on, held=1), on, "full")
+    odd = load.pin(both.where(KIND.is_null() | col("held").is_null()))
+    found = odd.totals(news=("count", "kind"), lost=("count", "held"))
+    if not found["news"] and found["lost"] == held["keys"]:
+        raise DataError(f"{load.caller}: {EMPTY}")
+    news, lost = odd.where(KIND.is_set()).without("held"), odd.where(KIND.is_null()).select(*by)
+    gone = lost.join(news.select(*by), by, "anti").add(kind=DELETED, origin=EXTRACT)
+    # A key with news whose version is not lost has a second row, for which that version stands.
+    twins = layout.hashed(then.join(news.select(*by).join(lost, by, "anti"), by, "semi"))
+    twins = twins.select(*(one for one in twins.names if one in news.names))
+    return news.union(gone.union(twins.add(kind=SEEN, origin=BATCH)).join(time, [], "inner"))
 
 
 def recorded(layout: Layout, stored: Table, batch: Table) -> Table:
@@ -167,9 +172,6 @@ def record(
         if not time.join(times, moment, "anti").count():
             return rows
         time = times.union(time)
-    listed = packed(time.add(kind=SEEN, every=1), layout.ties).group(
-        ["every"], extracts=("sorted", "entry")
-    )
     # A row that changes anyway, if there is one.
     key = found.recorder
     key = rows.totals(lowest=("min", "key"))["lowest"] if key is None else key
@@ -180,7 +182,5 @@ def record(
             holder.select("key"), ["key"], "anti"
         )
         holder = holder.union(with_lists_of(own, rows))
-    holder = (
-        holder.without("extracts").add(every=1).join(listed, ["every"], "inner").without("every")
-    )
+    holder = with_list(holder.without("extracts"), "extracts", time.add(kind=SEEN), layout.ties)
     return rows.where(~KEY.equals(key)).union(layout.load.kept(with_lists_of(holder, rows)))

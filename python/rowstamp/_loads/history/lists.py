@@ -75,3 +75,10 @@ def with_lists_of(table: Table, like: Table) -> Table:
 def packed(table: Table, ties: Sequence[str]) -> Table:
     """Adds `entry`, which is what a stored list holds of an event."""
     return table.add(seen_at=col("at"), state=col("kind")).pack("entry", [*FIELDS, *ties])
+
+
+def with_list(table: Table, name: str, events: Table, ties: Sequence[str]) -> Table:
+    """Gives every row the same list, of these events."""
+    listed = packed(events.add(every=1), ties).group(["every"], entries=("sorted", "entry"))
+    listed = listed.select("every", **{name: col("entries")})
+    return table.add(every=1).join(listed, ["every"], "inner").without("every")

@@ -22,6 +22,9 @@ FAULTS = {
     OVERLAP: IS_LIVE & overlaps(col("next_from")),
 }
 
+# What `touched` adds to a stored row, beside `who`.
+MARKS = ["live", "ends", "chief", "settled", "first"]
+
 
 @dataclass(frozen=True)
 class Survey:
@@ -98,7 +101,7 @@ def touched(layout: Layout, stored: Table, owners: Table, found: Survey) -> Tabl
         faulty = spans.where(is_faulty).join(owners.select(*by, *WHO), WHO, "inner")
         load.check(faulty, shown, FAULTS)
         check_keys(layout, stored, spans)
-    marks = spans.select("key", *WHO, "live", "ends", "chief", "settled", "first")
+    marks = spans.select("key", *WHO, *MARKS)
     rows = load.pin(layout.hashed(stored.matching(marks, "key", "inner")))
     # A row that the batch does not meet may have one of these keys too.
     if rows.count() > met["keys"]:

@@ -47,7 +47,7 @@ def versions(layout: Layout, events: Table, owners: Table) -> Table:
     """
     load, kept = layout.load, _entries(layout, events)
     if layout.overwritten:
-        kept = load.pin(kept)
+        kept = _with_overtaken(layout, kept, owners.one_row())
     found = load.pin(_grouped(layout, kept))
     totals = found.totals(faults=("count", "fault"), most=("max", "count"))
     if totals["faults"]:
@@ -168,6 +168,15 @@ def _kept(layout: Layout, winners: Table) -> Table:
     return events.where(is_kept).without(*scratch, "borrowed")
 
 
+def _with_overtaken(layout: Layout, kept: Table, one_row: Table) -> Table:
+    """A deletion that `overtakes` a row comes twice, and its copy stands for that row. A union
+    would put the events in order twice."""
+    twice = one_row.select(is_copy=False).union(one_row.select(is_copy=True))
+    kept, is_copy = kept.join(twice.add(overtakes=True), ["overtakes"], "left"), col("is_copy")
+    ties = {one: when(is_copy, col(f"row_{one}"), col(one)) for one in layout.ties}
+    return kept.add(kind=when(is_copy, OVERTAKEN, KIND), **ties)
+
+
 def _forgetting(layout: Layout, kept: Table) -> Table:
     """A version keeps its first sighting and its latest ones."""
     counted = kept.add(seen=when(IS_SEEN, 1)).window(
@@ -191,19 +200,13 @@ def _grouped(layout: Layout, kept: Table) -> Table:
         "fault",
         *layout.ties,
         **{one: when(HEAD, col(one)) for one in SOURCE},
-        seen=when(IS_SEEN, when(KIND.equals(FORGETS), until, AT)),
+        seen=when(~KIND.equals(DELETED), when(KIND.equals(FORGETS), until, AT)),
         end=when(IS_SEEN, until, AT),
         open=when(IS_SEEN & until.is_null(), 1),
         fresh=when(col("fresh"), 1),
         count=when(IS_SEEN, 1),
         moves=when(HEAD & IS_SEEN & ~col("stays"), 1),
     )
-    if layout.overwritten:
-        ties = {one: col(f"row_{one}") for one in layout.ties}
-        hidden = kept.where(col("overtakes")).select(
-            *WHO, "start", "at", **ties, kind=OVERTAKEN, seen=AT
-        )
-        marks = marks.union(hidden)
     totals: dict[str, Aggregate] = {one: ("max", one) for one in [*SOURCE, "fault", "end"]}
     totals |= {one: ("count", one) for one in ["open", "fresh", "count", "moves"]}
     if layout.has_lists:

@@ -1,7 +1,7 @@
 """Loads the business keys whose rows are all newer than what is stored of them, as most are.
 
-They need no stored events, so they are sorted with their values. A business key with a late row, a
-tie or a faulty version is left to `timeline`, which would give the same rows for the others.
+They need only the stored versions, and not their events. A business key with a late row, a tie or a
+faulty version is left to `timeline`, which would give the same rows for the others.
 """
 
 from __future__ import annotations
@@ -10,28 +10,34 @@ from rowstamp._engine.expressions import Expr, col, when
 from rowstamp._engine.steps import Table
 from rowstamp._loads.history.events import AT, DIFF, IS_NEW, KEY, LAST_SEEN
 from rowstamp._loads.history.layout import Layout
-from rowstamp._loads.history.stored import check_keys
+from rowstamp._loads.history.stored import Survey, check_keys
 from rowstamp._loads.history.times import with_open_end
 from rowstamp._loads.intervals import VALID_FROM, VALID_TO, overlaps
 
 AT_NEXT, ODD, HEAD = map(col, ["at_next", "odd", "head"])
 
 
-def applies(layout: Layout) -> bool:
-    """Lists, ties and overwritten columns need all of a key's events."""
-    return not (layout.has_lists or layout.ties or layout.overwritten)
+def applies(layout: Layout, found: Survey) -> bool:
+    """Lists, ties, overwritten columns and late ends need all of a key's events."""
+    needs_events = layout.has_lists or layout.ties or layout.overwritten or found.has_late_ends
+    return not (needs_events or layout.options.complete)
 
 
-def changes(layout: Layout, batch: Table, stored: Table) -> tuple[Table, Table | None]:
-    """The new and the changed rows of those keys, and the other keys' part of the batch."""
+def changes(layout: Layout, batch: Table, stored: Table) -> tuple[Table, int, Table | None]:
+    """The rows to upsert for those keys, with a `serial` in each new one, and how many those are.
+    Then the other keys' part of the batch."""
     load, by = layout.load, layout.by
     found, rest = load.pin(_versions(layout, _events(layout, batch, stored))), None
     if found.totals(odd=("count", "odd"))["odd"]:
         odd = found.where(ODD.is_set()).select(*by)
         found, rest = load.pin(found.join(odd, by, "anti")), load.pin(batch.join(odd, by, "semi"))
     check_keys(layout, stored, found.where(~IS_NEW))
-    load.keep(found)
-    return found.where(col("dirty")).without("odd", "dirty"), rest
+    found = found.where(col("dirty")).without("odd", "dirty", *by)
+    new, count = load.numbered(found.where(IS_NEW), "serial")
+    new = batch.select("number", *by, *layout.values).join(new, ["number"], "inner")
+    values = stored.without("valid_from", "valid_to", "last_seen", "current")
+    rows = new.union(values.matching(found.where(~IS_NEW), "key", "inner"))
+    return load.kept(rows.without("number")), count, rest
 
 
 def _events(layout: Layout, batch: Table, stored: Table) -> Table:
@@ -39,8 +45,9 @@ def _events(layout: Layout, batch: Table, stored: Table) -> Table:
     by, is_current = layout.by, VALID_TO.is_null()
     past = stored.where(~is_current).select(*by, "key", "valid_from", "valid_to", "last_seen")
     met = layout.hashed(stored.where(is_current).union(past).join(batch.select(*by), by, "semi"))
-    met = met.add(at=VALID_FROM, diff=when(is_current, DIFF), is_new=False).without("valid_from")
-    events = met.union(batch.without("kind", "origin", "number").add(is_new=True)).window(
+    times = ["valid_to", "last_seen", *["current"] * ("current" in layout.stored)]
+    met = met.select(*by, "key", *times, at=VALID_FROM, diff=when(is_current, DIFF), is_new=False)
+    events = met.union(batch.select(*by, "at", "diff", "number", is_new=True)).window(
         by,
         ["at"],
         at_before=("lag", "at"),

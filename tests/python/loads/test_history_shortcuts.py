@@ -1,13 +1,16 @@
-"""The shorter way for a table without lists gives the rows and the refusals of the general way."""
+"""The shorter ways for rows that come in time give the rows and the refusals of the general way."""
 
+import os
 import random
 from itertools import pairwise
 
 import pyarrow as pa
+import pytest
 from history_model import BATCH, CITIES
 from rowstamp import DataError, keys
-from rowstamp._loads.history import timely
+from rowstamp._loads.history import newest, timely
 
+SEEDS = 60 * int(os.environ.get("SEEDS", 1))
 PEOPLE = [None, "ada", "bo"]
 COLUMNS = dict.fromkeys(["key", "valid_from", "valid_to", "other"], pa.int64())
 COLUMNS |= {"who": pa.string(), "city": pa.string()}
@@ -15,7 +18,7 @@ COLUMNS |= {"who": pa.string(), "city": pa.string()}
 
 def stored_table(chance, open_end):
     """Now and then a version is empty, ends before it starts, overlaps or shares its key."""
-    rows, (faults, shared) = [], chance.choice([(0, 0), (0, 0), (0.2, 0), (0, 0.2)])
+    rows, (faults, shared) = [], chance.choice([(0, 0), (0, 0), (0.2, 0), (0, 0.2), (0.2, 0.2)])
     for who in PEOPLE:
         starts = [*sorted(chance.sample(range(0, 20, 2), chance.randrange(4))), None]
         for start, following in pairwise(starts):
@@ -31,21 +34,22 @@ def stored_table(chance, open_end):
 
 
 def batch(chance, complete):
-    days = range(first := chance.choice([5, 20, 20]), first + (1 if complete else 12))
+    days = range(first := chance.choice([5, 20, 20, 20, 95]), first + (1 if complete else 12))
     rows = [
-        {"who": chance.choice([*PEOPLE, "cy"]), "city": chance.choice(CITIES)}
+        {"who": who, "city": chance.choice(CITIES)}
         | {"day": chance.choice(days), "gone": chance.random() < 0.2}
-        for _ in range(chance.randint(1, 6))
+        for who in chance.sample([*PEOPLE, "cy"] * chance.choice([1, 1, 3]), chance.randint(1, 4))
     ]
-    return pa.Table.from_pylist(rows, BATCH).drop_columns(["email", "lsn"])
+    return pa.Table.from_pylist(rows, BATCH).drop_columns(["email", "lsn", *["gone"] * complete])
 
 
-def outcome(seed, sequence):
+def outcome(seed, sequence, complete):
     chance = random.Random(seed)
-    open_end, complete = chance.choice([None, 99]), chance.random() < 0.25
+    open_end = chance.choice([None, 95, 99])
     stored = stored_table(chance, open_end)
-    options = {"at": "day", "deleted": "gone", "track": "city", "open_end": open_end}
-    options |= {"complete": complete, "last_seen": not complete and chance.random() < 0.7}
+    options = {"at": "day", "deleted": None if complete else "gone", "track": "city"}
+    options |= {"complete": complete, "open_end": open_end}
+    options |= {"last_seen": not complete and chance.random() < 0.7}
     options |= {"current": "now" if "now" in stored.column_names else None}
     try:
         found = keys.scd2(
@@ -58,8 +62,15 @@ def outcome(seed, sequence):
     return sorted(repr(row | {"key": min(row["key"], new)}) for row in found.to_pylist())
 
 
-def test_both_ways_agree_on_sound_and_faulty_tables(sequence, monkeypatch):
-    shorter = [outcome(seed, sequence) for seed in range(80)]
-    monkeypatch.setattr(timely, "applies", lambda _: False)
-    assert shorter == [outcome(seed, sequence) for seed in range(80)]
-    assert 5 < shorter.count("refused") < 40
+@pytest.mark.parametrize("way", [timely, newest], ids=["feeds", "extracts"])
+def test_both_ways_agree_on_sound_and_faulty_tables(sequence, monkeypatch, way):
+    def outcomes():
+        return [outcome(seed, sequence, way is newest) for seed in range(SEEDS)]
+
+    taken, changes = [], way.changes
+    monkeypatch.setattr(way, "changes", lambda *given: taken.append(1) or changes(*given))
+    shorter = outcomes()
+    assert len(taken) > SEEDS / 5
+    monkeypatch.setattr(way, "applies", lambda *_: False)
+    assert shorter == outcomes()
+    assert SEEDS / 10 < shorter.count("refused") < SEEDS * 2 / 3
