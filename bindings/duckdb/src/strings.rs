@@ -1,6 +1,7 @@
 //! DuckDB's short strings laid end to end, which is the layout that the kernels read quickest.
 
 use std::hint::select_unpredictable;
+use std::sync::atomic::{Ordering, compiler_fence};
 
 use arrow_buffer::{Buffer, OffsetBuffer};
 
@@ -25,23 +26,31 @@ pub unsafe fn end_to_end(slots: &[Slot]) -> Option<(OffsetBuffer<i32>, Buffer)> 
     i32::try_from(slots.len() * LONGEST_COPIED).ok()?;
     // There is always room for the rows that are left, if they are usual.
     let mut bytes = Vec::<u8>::with_capacity(USUAL * slots.len() + SPARE);
-    let (mut ends, mut end, mut done) = (vec![0; slots.len() + 1], 0, 0);
-    let mut to = bytes.as_mut_ptr();
+    let (mut ends, mut end, mut done) = (Vec::with_capacity(slots.len() + 1), 0, 0);
+    ends.push(0);
+    let (mut to, row_ends) = (bytes.as_mut_ptr(), &mut ends.spare_capacity_mut()[..slots.len()]);
     // Most columns have only short strings, and for those two moves are enough.
-    for (pair, pair_ends) in slots.as_chunks::<2>().0.iter().zip(ends[1..].as_chunks_mut::<2>().0) {
+    for (pair, pair_ends) in slots.as_chunks::<2>().0.iter().zip(row_ends.as_chunks_mut::<2>().0) {
         if (pair[0][0] as u32).max(pair[1][0] as u32) as usize > TWO_WORDS {
             break;
         }
-        for (slot, row_end) in pair.iter().zip(pair_ends) {
+        // Both are read first, as some CPUs hold a read behind every write.
+        let strings = pair.each_ref().map(|slot| {
             let (from, len) = string(slot);
+            let places = [0, len.max(INLINE) - 8];
             // SAFETY: as below, and two words cover a string of up to `TWO_WORDS` bytes.
-            unsafe { copy::<8, 2>(from, to.add(end), [0, len.max(INLINE) - 8]) };
+            (len, places, unsafe { parts::<8, 2>(from, places) })
+        });
+        compiler_fence(Ordering::SeqCst);
+        for ((len, places, words), row_end) in strings.into_iter().zip(pair_ends) {
+            // SAFETY: as below.
+            unsafe { put(words, to.add(end), places) };
             end += len;
-            *row_end = end as i32;
+            row_end.write(end as i32);
         }
         done += 2;
     }
-    for (row, (slot, row_end)) in slots.iter().zip(&mut ends[1..]).enumerate().skip(done) {
+    for (row, (slot, row_end)) in slots.iter().zip(row_ends).enumerate().skip(done) {
         let (from, len) = string(slot);
         // SAFETY: a slot has `INLINE` bytes of its own, and a longer string has its bytes at its
         // address. There is room for them, and all before `end` is written.
@@ -61,10 +70,11 @@ pub unsafe fn end_to_end(slots: &[Slot]) -> Option<(OffsetBuffer<i32>, Buffer)> 
             }
         }
         end += len;
-        *row_end = end as i32;
+        row_end.write(end as i32);
     }
-    // SAFETY: as above, and the offsets rise from zero.
+    // SAFETY: as above, and each row has its offset. Those rise from zero.
     let ends = unsafe {
+        ends.set_len(slots.len() + 1);
         bytes.set_len(end);
         OffsetBuffer::new_unchecked(ends.into())
     };
@@ -87,23 +97,32 @@ fn string(slot: &Slot) -> (*const u8, usize) {
 /// Both places have `len` bytes, which are from `N` to `3 * N`.
 #[inline(always)]
 unsafe fn in_three<const N: usize>(from: *const u8, to: *mut u8, len: usize) {
+    let places = [0, (len - N) / 2, len - N];
     // SAFETY: as the caller promises.
-    unsafe { copy::<N, 3>(from, to, [0, (len - N) / 2, len - N]) }
+    unsafe { put(parts::<N, 3>(from, places), to, places) }
 }
 
 /// # Safety
-/// Both have `N` bytes at each of the places.
+/// There are `N` bytes at each of the places.
 #[inline(always)]
-unsafe fn copy<const N: usize, const MOVES: usize>(
+unsafe fn parts<const N: usize, const MOVES: usize>(
     from: *const u8,
+    places: [usize; MOVES],
+) -> [[u8; N]; MOVES] {
+    // SAFETY: as the caller promises.
+    places.map(|at| unsafe { from.add(at).cast::<[u8; N]>().read() })
+}
+
+/// # Safety
+/// There is room for `N` bytes at each of the places.
+#[inline(always)]
+unsafe fn put<const N: usize, const MOVES: usize>(
+    parts: [[u8; N]; MOVES],
     to: *mut u8,
     places: [usize; MOVES],
 ) {
-    // SAFETY: as the caller promises.
-    unsafe {
-        let parts = places.map(|at| from.add(at).cast::<[u8; N]>().read());
-        for (at, part) in places.into_iter().zip(parts) {
-            to.add(at).cast::<[u8; N]>().write(part);
-        }
+    for (at, part) in places.into_iter().zip(parts) {
+        // SAFETY: as the caller promises.
+        unsafe { to.add(at).cast::<[u8; N]>().write(part) }
     }
 }

@@ -3,13 +3,18 @@
 //! As a slot's place is known before its message is, the messages can be written a column at a
 //! time, and no row waits for the one before.
 
+use std::sync::atomic::{Ordering, compiler_fence};
+
 use super::md5::{MAX_LANES, Scratch};
 use super::messages::blocks_for;
 use super::vector::{BLOCK, Block};
 use crate::os::cpu;
 
-/// A writer always has this many bytes, and may scribble on those that it does not append.
+/// An item always has this many bytes, and may scribble on those that it does not append.
 const ROOM: usize = 2 * BLOCK;
+
+/// As many of them as follow the place of either of its parts.
+const PART: usize = ROOM * 5 / 8;
 
 /// Longer messages gain nothing here.
 const MOST_BLOCKS: usize = 16;
@@ -99,22 +104,37 @@ impl Slots {
         (self.count, self.lens) = (count, [0; _]);
     }
 
-    /// Adds an item to each message. `write` says how many of the bytes it has filled.
+    /// Adds an item to each message, in two parts. `measure` gives where in an item its second part
+    /// starts, and the item's size. `write` gets the part's number, and room at its place.
+    ///
+    /// Some CPUs hold a read until the places of all earlier writes are known. So the places are
+    /// found first, in vectors, and several are read at once.
     #[inline(always)]
-    pub fn append<T>(
+    pub fn append<T: Copy>(
         &mut self,
-        items: impl Iterator<Item = T>,
-        mut write: impl FnMut(T, &mut [u8; ROOM]) -> usize,
+        mut items: impl Iterator<Item = T> + Clone,
+        measure: impl Fn(T) -> [u32; 2],
+        write: impl Fn(T, usize, &mut [u8; PART]),
     ) {
         let (start, stride) = (self.start(), self.stride() * BLOCK);
-        let last = stride.checked_sub(ROOM).expect("a slot has that room");
-        let mut slot = self.buffer[start..][..Self::COUNT * stride].as_mut_ptr();
-        for (len, item) in self.lens[..self.count].iter_mut().zip(items) {
-            let before = *len as usize;
-            // SAFETY: the buffer has this slot, and the place is at least `ROOM` before its end.
-            unsafe {
-                *len = (before + write(item, &mut *slot.add(before.min(last)).cast())) as u32;
-                slot = slot.add(stride);
+        let last = stride.checked_sub(ROOM).expect("a slot has that room") as u32;
+        let (mut places, mut slot) = ([0; Self::COUNT], 0);
+        let each = places.iter_mut().zip(&mut self.lens[..self.count]);
+        for ((places, len), item) in each.zip(items.clone()) {
+            let ([second, size], first) = (measure(item), (*len).min(last));
+            *places = first | (first + second.min((ROOM - PART) as u32)) << 16;
+            *len += size;
+        }
+        let slots = self.buffer[start..][..Self::COUNT * stride].as_mut_ptr();
+        for &four in places[..self.count.next_multiple_of(4)].as_chunks::<4>().0 {
+            compiler_fence(Ordering::SeqCst);
+            for places in four {
+                let Some(item) = items.next() else { return };
+                for (part, place) in [places & 0xffff, places >> 16].into_iter().enumerate() {
+                    // SAFETY: the buffer has this slot, with `PART` bytes after each place.
+                    write(item, part, unsafe { &mut *slots.add(slot + place as usize).cast() });
+                }
+                slot += stride;
             }
         }
     }
@@ -152,20 +172,22 @@ impl Slots {
     /// Ends the messages, and leaves them unpadded.
     pub fn end(&mut self) {
         self.is_padded = false;
-        let (longest, count) = (self.longest(), self.count as u32);
+        // One reference, so that the compiler knows the arrays to lie apart.
+        let slots = self;
         cpu::widest(
             #[inline(always)]
-            || {
+            move || {
+                let (longest, count) = (slots.longest(), slots.count as u32);
                 let (mut least, mut most) = (u32::MAX, 0);
                 for slot in 0..Self::COUNT {
-                    let (len, fits) = (self.lens[slot], self.lens[slot] <= longest);
+                    let (len, fits) = (slots.lens[slot], slots.lens[slot] <= longest);
                     let bits = if fits { 8 * len } else { 0 };
-                    self.blocks[slot] = if fits { ((len + 8) / BLOCK as u32 + 1) as u8 } else { 0 };
-                    self.bits[slot] = bits;
+                    let blocks = if fits { (len + 8) / BLOCK as u32 + 1 } else { 0 };
+                    (slots.blocks[slot], slots.bits[slot]) = (blocks as u8, bits);
                     least = least.min(if fits & ((slot as u32) < count) { bits } else { u32::MAX });
                     most = most.max(bits);
                 }
-                self.extremes = [least.min(most), most];
+                slots.extremes = [least.min(most), most];
             },
         );
     }
@@ -207,7 +229,8 @@ impl Slots {
 
     /// The slots whose ended messages did not fit, and whose digests are therefore wrong.
     pub fn left_out(&self) -> impl Iterator<Item = usize> {
-        let count = if self.blocks.contains(&0) { self.count } else { 0 };
+        let fewest = self.blocks.into_iter().fold(1, u8::min);
+        let count = if fewest == 0 { self.count } else { 0 };
         (0..count).filter(|&slot| self.blocks[slot] == 0)
     }
 

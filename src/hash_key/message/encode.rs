@@ -82,7 +82,8 @@ fn in_windows<const N: usize>(
     }
     let mut found = Windows::<N>::NONE;
     texts.windows(rows.clone(), &mut found);
-    if !append(found.bytes.iter().copied().zip(found.lens.iter().copied()), name, slots) {
+    let windows = found.bytes.iter().copied().zip(found.lens[..rows.len()].iter().copied());
+    if !append(windows, name, slots) {
         found.lens[..rows.len()].fill(APART);
     }
     if found.lens[..rows.len()].iter().fold(false, |any, &len| any | (len == APART)) {
@@ -96,7 +97,7 @@ fn in_windows<const N: usize>(
 /// Appends the name and each window's text, unless the name is too long for that.
 #[inline(always)]
 fn append<'a, const N: usize>(
-    windows: impl Iterator<Item = Window<'a, N>>,
+    windows: impl Iterator<Item = Window<'a, N>> + Clone,
     name: Option<&Name>,
     slots: &mut Slots,
 ) -> bool {
@@ -116,24 +117,28 @@ fn append<'a, const N: usize>(
 /// Appends the first `at` bytes of `name`, which are at most `NAME`, and then each window's text.
 #[inline(always)]
 fn after<'a, const NAME: usize, const N: usize>(
-    windows: impl Iterator<Item = Window<'a, N>>,
+    windows: impl Iterator<Item = Window<'a, N>> + Clone,
     name: &[u8],
     at: usize,
     slots: &mut Slots,
 ) {
     let name: [u8; NAME] = *name.first_chunk().expect("a name is padded");
-    // A row is read before any of it is written, as some CPUs hold a read behind every write.
-    slots.append(windows, |(&window, len), room| {
-        let head = HEADS[usize::from(len)];
-        room[..NAME].copy_from_slice(&name);
-        room[at..][..4].copy_from_slice(&head.bytes);
-        // Not from the table, as the next row's reads may wait until this place is known.
-        room[at + 2 + usize::from(len >= 10)..][..N].copy_from_slice(&window);
-        std::hint::select_unpredictable(
-            NAME == 0 || len < APART,
-            at + usize::from(head.with_text),
-            0,
-        )
+    let measure = |(_, len): Window<N>| {
+        let text = at as u32 + 2 + u32::from(len >= 10);
+        let size = match len {
+            NULL if NAME == 0 => 1,
+            APART.. => 0,
+            _ => text + u32::from(len),
+        };
+        [text, size]
+    };
+    slots.append(windows, measure, |(window, len), part, room| {
+        if part == 0 {
+            room[..NAME].copy_from_slice(&name);
+            room[at..][..4].copy_from_slice(&HEADS[usize::from(len)]);
+        } else {
+            room[..N].copy_from_slice(window);
+        }
     });
 }
 
@@ -152,26 +157,15 @@ fn as_much_as_fits(name: Option<&Name>, text: Option<&[u8]>, room: &mut [u8]) ->
     filling.1
 }
 
-/// What comes before a text.
-#[derive(Clone, Copy)]
-#[repr(align(8))]
-struct Head {
-    bytes: [u8; 4],
-    with_text: u8,
-}
-
-/// By a window's length.
-static HEADS: [Head; 256] = {
-    let (mut heads, mut len) = ([Head { bytes: [0; 4], with_text: 0 }; _], 0);
+/// What comes before a text, by its window's length.
+static HEADS: [[u8; 4]; 256] = {
+    let (mut heads, mut len) = ([[0; 4]; _], 0);
     while len <= 2 * SHORT as u8 {
         let (tens, ones) = (b'0' + len / 10, b'0' + len % 10);
-        heads[len as usize] = match len {
-            ..10 => Head { bytes: [ones, b':', 0, 0], with_text: 2 + len },
-            _ => Head { bytes: [tens, ones, b':', 0], with_text: 3 + len },
-        };
+        heads[len as usize] = if len < 10 { [ones, b':', 0, 0] } else { [tens, ones, b':', 0] };
         len += 1;
     }
-    heads[NULL as usize] = Head { bytes: *b"~   ", with_text: 1 };
+    heads[NULL as usize] = *b"~   ";
     heads
 };
 

@@ -112,8 +112,12 @@ impl<'a> Pieces<'a> {
     pub fn plain<const N: usize>(
         &self,
         rows: Range<usize>,
-    ) -> Option<Plain<impl Iterator<Item = Window<'a, N>>, impl Iterator<Item = Window<'a, N>>>>
-    {
+    ) -> Option<
+        Plain<
+            impl Iterator<Item = Window<'a, N>> + Clone,
+            impl Iterator<Item = Window<'a, N>> + Clone,
+        >,
+    > {
         match self.layout {
             _ if !self.is_plain => None,
             Layout::Small(ends, data) => each(&ends[rows.start..=rows.end], data).map(Plain::Small),
@@ -167,7 +171,7 @@ impl<'a> Pieces<'a> {
 fn each<'a, O: ArrowNativeType, const N: usize>(
     ends: &'a [O],
     data: &'a [u8],
-) -> Option<impl Iterator<Item = Window<'a, N>>> {
+) -> Option<impl Iterator<Item = Window<'a, N>> + Clone> {
     data.get(ends.last()?.as_usize()..)?.first_chunk::<N>()?;
     Some(ends.iter().zip(&ends[1..]).map(|(start, end)| {
         let (start, end) = (start.as_usize(), end.as_usize());
