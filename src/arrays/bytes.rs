@@ -10,6 +10,7 @@ use arrow_schema::DataType;
 use super::layout;
 use crate::Result;
 use crate::error::error;
+use crate::os::cpu;
 
 pub enum Bytes {
     Small(BinaryArray),
@@ -90,8 +91,8 @@ impl Bytes {
             len: usize,
         ) -> Option<&'a [u8]> {
             let len = O::from_usize(len)?;
-            let even =
-                offsets.windows(2).fold(true, |even, pair| even & (pair[1] - pair[0] == len));
+            let lens = offsets.iter().zip(&offsets[1..]).map(|(&start, &end)| end - start);
+            let even = cpu::widest(|| lens.fold(true, |even, one| even & (one == len)));
             even.then(|| &data[offsets[0].as_usize()..offsets[offsets.len() - 1].as_usize()])
         }
         match self {

@@ -38,6 +38,8 @@ pub enum Fact {
     GivesUuid,
     /// The result is a digest, any part of which is as good as random.
     GivesKey,
+    /// The result is never NULL if the one column is a generator's result.
+    SpellsIds,
     /// The parameter at this position takes a UUID's text, so Python may pass a UUID.
     TakesUuid(usize),
     /// 1, 1.0 and 1.00 can have different results, so an adapter must not widen a number.

@@ -134,7 +134,7 @@ pub fn open(job: &str) -> Result<Runner> {
     Ok(Runner::new(bound, layout, Box::new(move || job.bind(types::with_raw_text))))
 }
 
-fn entry(function: &Function) -> Result<[String; 9]> {
+fn entry(function: &Function) -> Result<[String; 10]> {
     let params = || function.positional().iter();
     let arguments = params().map(|param| format!("      * {} - {}\n", param.name, param.doc));
     let example = |(sql, result): &(_, _)| format!("      > SELECT {sql};\n       {result}\n");
@@ -148,6 +148,7 @@ fn entry(function: &Function) -> Result<[String; 9]> {
         arguments.collect(),
         function.examples.iter().map(example).collect(),
         function.lists(&STORE).to_string(),
+        function.facts.contains(&Fact::SpellsIds).to_string(),
     ])
 }
 

@@ -8,7 +8,7 @@ use arrow_schema::DataType;
 
 use crate::Result;
 use crate::arrays::{Bytes, TILE, build, layout, tiles};
-use crate::catalog::{Call, Cell, Function, Kind, Need, Param, Plan, trail};
+use crate::catalog::{Call, Cell, Fact, Function, Kind, Need, Param, Plan, trail};
 use crate::codec::base32;
 use crate::codec::base64::{self, Base64};
 use crate::row_id::column::{self, Ids, IdsFromBytes, usual_id, words_at};
@@ -32,6 +32,7 @@ pub const FUNCTIONS: &[Function] = &[
             "id_base64(269097772, 4417572738101674770, 6759370877055270954)",
             "EAobLD1OXwAAAAMSXc4cAAAAACo=",
         )],
+        facts: &[Fact::SpellsIds],
         bind: id_base64,
         ..Function::PURE
     },
@@ -46,6 +47,7 @@ pub const FUNCTIONS: &[Function] = &[
             "id_base32(269097772, 4417572738101674770, 6759370877055270954)",
             "2051PB1X9SFG00000C95VKGW0000001A",
         )],
+        facts: &[Fact::SpellsIds],
         bind: id_base32,
         ..Function::PURE
     },
@@ -57,6 +59,7 @@ pub const FUNCTIONS: &[Function] = &[
         returns: "4 bytes, and 8 for each word",
         nulls: "NULL if the ID or any of its fields is.",
         examples: &[("id_bytes(provided_id(1, 2))", "4000000200000000000000010000000000000002")],
+        facts: &[Fact::SpellsIds],
         bind: id_bytes,
         ..Function::PURE
     },
@@ -146,19 +149,16 @@ fn id_len(call: &Call) -> Result<usize> {
 }
 
 /// Text of `width` characters an ID, which `encode` appends a tile at a time. It gets
-/// scratch space, at first zero, for the tile's bytes to lie `stride` apart.
+/// scratch space, at first empty, for the tile's bytes.
 #[inline]
 fn encode_tiles(
     ids: &Ids,
-    stride: usize,
     width: usize,
-    encode: impl Fn(&Ids, Range<usize>, &mut [u8], &mut Vec<u8>),
+    encode: impl Fn(&Ids, Range<usize>, &mut Vec<u8>, &mut Vec<u8>),
 ) -> Result<ArrayRef> {
     build::appended_ascii(ids.rows(), width, ids.nulls.clone(), |text| {
-        let mut scratch = vec![0; ids.rows().min(TILE) * stride];
-        for tile in tiles(ids.rows()) {
-            encode(ids, tile.clone(), &mut scratch[..tile.len() * stride], text);
-        }
+        let mut scratch = Vec::new();
+        tiles(ids.rows()).for_each(|tile| encode(ids, tile, &mut scratch, text));
         Ok(())
     })
 }
@@ -191,15 +191,17 @@ fn id_base64(call: &Call) -> Result<Plan> {
 
 pub(super) fn in_base64(ids: &Ids, codec: &Base64) -> Result<ArrayRef> {
     let (stride, width) = (codec.stride(), codec.text_len());
-    encode_tiles(ids, stride, width, |ids, tile, bytes, text| {
+    encode_tiles(ids, width, |ids, tile, bytes, text| {
         // Fresh unique IDs mostly differ in their last two bytes alone.
         let Some(last_words) = ids.last_words_if_alike(tile.clone()) else {
+            bytes.resize(tile.len() * stride, 0);
             ids.write_bytes(tile.clone(), stride, bytes);
             return codec.encode(bytes, build::grow(text, tile.len() * width));
         };
+        bytes.resize(stride, 0);
         ids.write_bytes(tile.start..tile.start + 1, stride, bytes);
         let mut first = [0; _];
-        codec.encode(&bytes[..stride], &mut first);
+        codec.encode(bytes, &mut first);
         base64::repeat_with_tails(first, last_words, text);
     })
 }
@@ -208,8 +210,9 @@ fn id_base32(call: &Call) -> Result<Plan> {
     let len = id_len(call)?;
     let width = base32::text_len(len);
     let plan = Plan::new(DataType::Utf8, move |columns, _| {
-        encode_tiles(&Ids::read(columns)?, len, width, |ids, tile, bytes, text| {
+        encode_tiles(&Ids::read(columns)?, width, |ids, tile, bytes, text| {
             let text = build::grow(text, tile.len() * width);
+            bytes.resize(tile.len() * len, 0);
             ids.write_bytes(tile, len, bytes);
             // IDs of whole groups of five bytes, as the usual one is, encode as one long value.
             let each = if len.is_multiple_of(5) { bytes.len() } else { len };

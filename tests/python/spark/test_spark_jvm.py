@@ -161,6 +161,21 @@ def test_values_that_spark_keeps_do_not_change(spark):
     assert tuple(row) == (5000,) * 3
 
 
+@pytest.mark.parametrize("made", ["unique_id()", "id_base64(unique_id())"])
+def test_ids_that_spark_keeps_outlive_the_lot_that_they_were_made_in(spark, made):
+    count = 60_000
+    ids = f"(SELECT id, {made} AS made FROM range(0, {count}, 1, 1))"
+    numbers = f"sequence(1, {count})"
+    lists = [
+        f"SELECT collect_list(made) AS kept FROM {ids}",
+        f"SELECT array(first(made), min_by(made, id), collect_list(made)[0]) AS kept FROM {ids}",
+        f"SELECT transform({numbers}, x -> {made}) AS kept",
+    ]
+    everything, firsts, in_lambda = (spark.sql(one).first().kept for one in lists)
+    assert len(set(everything)) == len(set(in_lambda)) == count
+    assert len(set(firsts)) == 1
+
+
 def test_results_equal_sparks_own_rows_byte_for_byte(spark):
     """Spark groups by a row's bytes, so padding and negative integers must be as it writes them."""
     frame = spark.range(1).selectExpr(

@@ -65,7 +65,7 @@ final class Batches extends AbstractIterator<InternalRow> {
     this.input = input;
     this.fields = fields;
     this.blanks = blanks;
-    kernel = new Kernel(job);
+    kernel = new Kernel(job, true);
     results = Arrays.stream(types).map(Results::new).toArray(Results[]::new);
     row = new UnsafeRow(fields);
     computed =

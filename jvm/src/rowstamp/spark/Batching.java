@@ -56,6 +56,11 @@ final class Batching extends SparkStrategy {
   /** Null leaves the projection to Spark. A continuous stream must not wait for a batch to fill. */
   private SparkPlan planned(LogicalPlan project) {
     List<Expression> columns = Shim.list(Shim.call(project, "projectList"));
+    for (Expression column : columns) {
+      if (column instanceof Alias && Shim.children(column).get(0) instanceof Call) {
+        ((Call) Shim.children(column).get(0)).isWholeColumn = true;
+      }
+    }
     Split split = new Split(columns);
     if (split.calls.isEmpty() || project.isStreaming() || is("spark.rowstamp.batch", "false")) {
       return null;

@@ -25,6 +25,12 @@ public class Call extends Expression implements Serializable {
   @SuppressWarnings("serial") // Scala's list is serializable.
   private final scala.collection.immutable.List<Expression> children;
 
+  /**
+   * The planner sets this where the call is a whole column of a projection. Spark then keeps no
+   * result past its row, as it keeps no value that it read from a row. Inside a lambda it may.
+   */
+  transient boolean isWholeColumn;
+
   private transient DataType type;
   private transient Function<InternalRow, Object> interpreter;
 
@@ -116,8 +122,14 @@ public class Call extends Expression implements Serializable {
 
   @Override
   public ExprCode doGenCode(CodegenContext context, ExprCode result) {
-    result.code_$eq(new Evaluation(this, context).code(context, result));
-    return result;
+    // Where no column can be NULL, Spark does not clear each row's bits for them.
+    boolean isGenerated = (spec.entry.spellsIds ? inner() : this) instanceof Generator;
+    ExprCode made =
+        isGenerated && innermost().columns().isEmpty()
+            ? (ExprCode) Shim.call(ExprCode.class, "forNonNullValue", result.value())
+            : result;
+    made.code_$eq(new Evaluation(this, context).code(context, result));
+    return made;
   }
 
   @Override

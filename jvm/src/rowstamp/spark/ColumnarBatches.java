@@ -94,7 +94,8 @@ final class ColumnarBatches extends AbstractIterator<ColumnarBatch> {
             .toArray(VectorBlock.Kind[]::new);
     decoded = new Decoded[kinds.length];
     fields = work.fields.isEmpty() ? null : Shim.writer(work.fields);
-    kernel = new Kernel(work.job);
+    // A reader may keep values to the end of their batch, which has several windows.
+    kernel = new Kernel(work.job, false);
     results = Arrays.stream(work.types).map(Results::new).toArray(Results[]::new);
     selection = new Selection(work.condition);
     for (int at = 0; at < results.length; at++) {

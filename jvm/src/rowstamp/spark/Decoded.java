@@ -13,7 +13,7 @@ import org.apache.spark.unsafe.types.UTF8String;
  * column, this stands in for that vector, and gives the same text to all such rows.
  */
 final class Decoded extends AddedVector {
-  /** A value of up to this many bytes is also kept as two words, which are quicker to copy. */
+  /** A value of up to this many bytes is copied as two words, which is quicker than a call. */
   static final int SHORT = 16;
 
   private static final int ENTRIES = 2048;
@@ -24,7 +24,7 @@ final class Decoded extends AddedVector {
   // By the low bits of a value's code. A code of -1 stands for no value.
   private final int[] codes = new int[ENTRIES];
   private final int[] sizes = new int[ENTRIES];
-  private final long[] words = new long[2 * ENTRIES];
+  private final byte[] starts = new byte[SHORT * ENTRIES];
   private final byte[][] values = new byte[ENTRIES][];
   private final UTF8String[] texts = new UTF8String[ENTRIES];
 
@@ -58,8 +58,8 @@ final class Decoded extends AddedVector {
       System.arraycopy(values[entry], 0, bytes, to, sizes[entry]);
       return;
     }
-    long low = words[2 * entry];
-    long high = words[2 * entry + 1];
+    long low = Platform.getLong(starts, Platform.BYTE_ARRAY_OFFSET + SHORT * entry);
+    long high = Platform.getLong(starts, Platform.BYTE_ARRAY_OFFSET + SHORT * entry + 8);
     Platform.putLong(bytes, (long) Platform.BYTE_ARRAY_OFFSET + to, low);
     Platform.putLong(bytes, (long) Platform.BYTE_ARRAY_OFFSET + to + 8, high);
   }
@@ -70,16 +70,7 @@ final class Decoded extends AddedVector {
     sizes[entry] = value.length;
     values[entry] = value;
     texts[entry] = null;
-    words[2 * entry] = word(value, 0);
-    words[2 * entry + 1] = word(value, 8);
-  }
-
-  private static long word(byte[] value, int from) {
-    long word = 0;
-    for (int at = Math.min(from + 8, value.length) - 1; at >= from; at--) {
-      word = word << 8 | value[at] & 0xff;
-    }
-    return word;
+    System.arraycopy(value, 0, starts, SHORT * entry, Math.min(value.length, SHORT));
   }
 
   @Override

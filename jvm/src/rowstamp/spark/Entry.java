@@ -8,13 +8,14 @@ import java.util.Map;
 /** What the engine's catalogue says of one function. */
 final class Entry implements Serializable {
   private static final long serialVersionUID = 1;
-  private static final int FIELDS = 9;
+  private static final int FIELDS = 10;
   private static Map<String, Entry> all;
 
   final String name;
   final boolean isGenerator;
   final boolean needsPlacement;
   final boolean drawsFromStore;
+  final boolean spellsIds;
   final String[] parameters;
 
   /** The JSON of the result's type when literals are left out. */
@@ -35,6 +36,7 @@ final class Entry implements Serializable {
     arguments = fields[6];
     examples = fields[7];
     drawsFromStore = Boolean.parseBoolean(fields[8]);
+    spellsIds = Boolean.parseBoolean(fields[9]);
   }
 
   /** By name. */

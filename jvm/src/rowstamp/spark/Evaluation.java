@@ -32,21 +32,23 @@ final class Evaluation implements Supplier<Function<Object[], byte[]>>, Serializ
 
   private final Job job;
   private final boolean isGenerating;
+  private final boolean isWholeColumn;
   private final DataType[] inputTypes;
 
   @SuppressWarnings("serial") // Spark's types are serializable.
   private final DataType type;
 
   Evaluation(Call call) {
-    this(call, inner -> false);
+    this(call, inner -> false, false);
   }
 
   /** Leaves to Spark the inner calls that it computes once for several uses. */
   Evaluation(Call call, CodegenContext context) {
-    this(call, inner -> Shim.isCommon(context, inner));
+    this(call, inner -> Shim.isCommon(context, inner), call.isWholeColumn);
   }
 
-  private Evaluation(Call call, Predicate<Call> isShared) {
+  private Evaluation(Call call, Predicate<Call> isShared, boolean isWholeColumn) {
+    this.isWholeColumn = isWholeColumn;
     isGenerating = call.innermost() instanceof Generator && call.innermost().columns().isEmpty();
     job =
         new Job(
@@ -69,7 +71,7 @@ final class Evaluation implements Supplier<Function<Object[], byte[]>>, Serializ
   /** A new evaluator, for one thread at a time. */
   @Override
   public Function<Object[], byte[]> get() {
-    Kernel kernel = new Kernel(job);
+    Kernel kernel = new Kernel(job, isWholeColumn);
     if (isGenerating) {
       return new Reserve(kernel);
     }

@@ -21,12 +21,17 @@ final class Kernel {
   private static final ReferenceQueue<Kernel> COLLECTED = new ReferenceQueue<>();
 
   private final Job job;
+  private final boolean mayOverwrite;
+  private final byte[][] outputs;
   private Handle handle;
   private long room;
   private int roomBytes;
 
-  Kernel(Job job) {
+  /** To write many results over the last ones is quicker, but only safe if nothing keeps those. */
+  Kernel(Job job, boolean mayOverwrite) {
     this.job = job;
+    this.mayOverwrite = mayOverwrite;
+    outputs = new byte[job.outputs][];
   }
 
   /** The result's bytes, or null. */
@@ -45,11 +50,12 @@ final class Kernel {
       task.killTaskIfInterrupted();
     }
     long address = Native.computeAll(given(block, Platform.BYTE_ARRAY_OFFSET, size), size, rows);
-    byte[][] outputs = new byte[job.outputs][];
     for (int at = 0; at < outputs.length; at++, address += 3 * Long.BYTES) {
       long from = Platform.getLong(null, address);
       int bytes = Math.toIntExact(Results.HEADER + Platform.getLong(null, address + 8));
-      outputs[at] = new byte[bytes];
+      if (!mayOverwrite || outputs[at] == null || outputs[at].length != bytes) {
+        outputs[at] = new byte[bytes];
+      }
       long to = Platform.BYTE_ARRAY_OFFSET;
       Platform.putLong(outputs[at], to, Platform.getLong(null, address + 16));
       copy(null, from, outputs[at], to + Results.HEADER, bytes - Results.HEADER);

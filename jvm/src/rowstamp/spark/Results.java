@@ -15,6 +15,7 @@ final class Results {
   static final int HEADER = 8;
 
   private static final int KEY_BYTES = 16;
+  private static final int ID_TEXT_BYTES = 28;
 
   private final DataType type;
   private final boolean isText;
@@ -126,7 +127,7 @@ final class Results {
         : Platform.getInt(block, Platform.BYTE_ARRAY_OFFSET + starts[index] - HEADER);
   }
 
-  /** The value may point into the bytes, and Spark may keep it, so they must never change. */
+  /** The value may point into the bytes, which must not change while Spark may keep it. */
   Object read(byte[] bytes, int start, int size) {
     if (isText) {
       return UTF8String.fromBytes(bytes, start, size);
@@ -153,12 +154,15 @@ final class Results {
             + (structFields > 0 ? row : CodeGenerator.getValue(row, type, "0"))
             + ";";
     if (isText) {
-      template = "%1$s = UTF8String.fromBytes(%2$s, %3$s, %4$s);";
+      // Where the JIT meets only this size, it compiles Spark's copy of the text for a constant.
+      template =
+          "if (%4$s == %7$s) { %4$s = %7$s; } %1$s = UTF8String.fromBytes(%2$s, %3$s, %4$s);";
     } else if (isBinary) {
       template =
           "%1$s = %4$s == %2$s.length ? %2$s : java.util.Arrays.copyOfRange(%2$s, %3$s, %3$s +"
               + " %4$s);";
     }
-    return String.format(template, value, bytes, start, size, row, Math.max(structFields, 1));
+    int fields = Math.max(structFields, 1);
+    return String.format(template, value, bytes, start, size, row, fields, ID_TEXT_BYTES);
   }
 }
