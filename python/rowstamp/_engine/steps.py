@@ -120,6 +120,10 @@ class Table(ABC):
         """A join on one BIGINT, with a table that has no NULL in it and may be read twice."""
         return self.join(pinned, [name], how)
 
+    def gathered(self) -> Table:
+        """For a few rows of a large table, which should not keep all of its partitions."""
+        return self
+
     def store(self, given: str | None) -> str | None:
         """The store that this engine's sequences are in."""
         return given

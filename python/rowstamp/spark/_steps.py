@@ -95,7 +95,12 @@ class SparkTable(SqlTable):
         words = pinned.data.groupBy(F.expr(word).alias("word"))
         bitmap = F.broadcast(words.agg(F.expr(f"bit_or({bit}) AS bits")))
         kept = self.data.join(bitmap, F.expr(f"({word}) = word AND ({bit} & bits) != 0"), "semi")
+        # Unless they are shuffled, the rows that are fetched keep all of the table's partitions.
+        kept = kept.hint("merge") if how == "inner" else kept
         return self._like(kept, self.names).join(pinned, [name], how)
+
+    def gathered(self) -> Table:
+        return self._like(self.data.hint("rebalance"), self.names)
 
     def store(self, given: str | None) -> str | None:
         return driver_of(self.data.sparkSession).store() if given is None else given

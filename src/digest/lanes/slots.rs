@@ -105,7 +105,8 @@ impl Slots {
     }
 
     /// Adds an item to each message, in two parts. `measure` gives where in an item its second part
-    /// starts, and the item's size. `write` gets the part's number, and room at its place.
+    /// starts, which is at most `ROOM - PART`, and the item's size. `write` gets the part's number,
+    /// and room at its place.
     ///
     /// Some CPUs hold a read until the places of all earlier writes are known. So the places are
     /// found first, in vectors, and several are read at once.
@@ -122,6 +123,7 @@ impl Slots {
         let each = places.iter_mut().zip(&mut self.lens[..self.count]);
         for ((places, len), item) in each.zip(items.clone()) {
             let ([second, size], first) = (measure(item), (*len).min(last));
+            debug_assert!(second as usize <= ROOM - PART);
             *places = first | (first + second.min((ROOM - PART) as u32)) << 16;
             *len += size;
         }

@@ -350,3 +350,15 @@ def test_pandas_keeps_its_cells_through_a_parquet_file(sequence, tmp_path):
     found = load(3, 5, pd.read_parquet(tmp_path / "stored")).sort_values("valid_from")
     assert found["count"].tolist() == [2**53 + 1, 5, 2**53 + 1]
     assert [one.nanosecond for one in found["valid_from"]] == [1, 3, 7]
+
+
+def test_a_small_change_does_not_come_in_all_of_the_tables_partitions(spark, sequence, settings):
+    settings({"spark.sql.shuffle.partitions": "2"})
+    times = ["1 AS valid_from", "int(NULL) AS valid_to"]
+    stored = spark.range(0, 24, 1, 12).selectExpr("id", "0L AS city", "id AS key", *times)
+    extract = spark.range(1, 25, 1, 1).selectExpr("id", "id % 2 AS city")
+    for complete in (False, True):
+        options = {"at": 5, "sequence": sequence, "existing": stored, "complete": complete}
+        found = keys.scd2(extract, "id", **options)
+        assert found.count() == 25 + complete
+        assert found.selectExpr("spark_partition_id()").distinct().count() <= 6

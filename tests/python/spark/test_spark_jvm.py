@@ -164,16 +164,13 @@ def test_values_that_spark_keeps_do_not_change(spark):
 @pytest.mark.parametrize("made", ["unique_id()", "id_base64(unique_id())"])
 def test_ids_that_spark_keeps_outlive_the_lot_that_they_were_made_in(spark, made):
     count = 60_000
-    ids = f"(SELECT id, {made} AS made FROM range(0, {count}, 1, 1))"
-    numbers = f"sequence(1, {count})"
-    lists = [
-        f"SELECT collect_list(made) AS kept FROM {ids}",
-        f"SELECT array(first(made), min_by(made, id), collect_list(made)[0]) AS kept FROM {ids}",
-        f"SELECT transform({numbers}, x -> {made}) AS kept",
-    ]
-    everything, firsts, in_lambda = (spark.sql(one).first().kept for one in lists)
+    ids = spark.range(0, count, 1, 1).selectExpr("id", f"{made} AS made")
+    everything = ids.selectExpr("collect_list(made)").first()[0]
+    in_lambda = spark.sql(f"SELECT transform(sequence(1, {count}), x -> {made})").first()[0]
     assert len(set(everything)) == len(set(in_lambda)) == count
-    assert len(set(firsts)) == 1
+    # Both have one place in a lot of 4,096. Such aggregates hold a value from row to row.
+    one, other = (f"first(IF(id = {row}, made, NULL), true)" for row in (50_000, 50_000 + 4096))
+    assert len(set(ids.selectExpr(one, other).first()) - {None}) == 2
 
 
 def test_results_equal_sparks_own_rows_byte_for_byte(spark):

@@ -93,7 +93,7 @@ def _news(layout: Layout, events: Table, then: Table, time: Table) -> Table:
     gone = lost.join(news.select(*by), by, "anti").add(kind=DELETED, origin=EXTRACT)
     # A key with news whose version is not lost has a second row, for which that version stands.
     twins = layout.hashed(then.join(news.select(*by).join(lost, by, "anti"), by, "semi"))
-    twins = twins.select(*(one for one in twins.names if one in news.names))
+    twins = twins.select(*(one for one in twins.names if one in news.names)).gathered()
     return news.union(gone.union(twins.add(kind=SEEN, origin=BATCH)).join(time, [], "inner"))
 
 
@@ -183,4 +183,6 @@ def record(
         )
         holder = holder.union(with_lists_of(own, rows))
     holder = with_list(holder.without("extracts"), "extracts", time.add(kind=SEEN), layout.ties)
-    return rows.where(~KEY.equals(key)).union(layout.load.kept(with_lists_of(holder, rows)))
+    return rows.where(~KEY.equals(key)).union(
+        layout.load.kept(with_lists_of(holder, rows).gathered())
+    )

@@ -1,7 +1,7 @@
 """Loads an extract that is newer than all that is stored, as each day's is.
 
 Each of its events then ends its key's current version, and each row starts one. So nothing has to
-be put in order, and `timeline` would give the same history.
+be put in order. `timeline` would give the same history, but would also list the deletions.
 """
 
 from __future__ import annotations

@@ -113,4 +113,4 @@ def record(
             )
         made = layout.hashed(both.where(LAST_SEEN < AT))
     made = made.add(last_seen=AT, diff=when(False, DIFF)).without("at", "sightings")
-    return rows.union(layout.load.kept(made.fill("diff", pa.scalar(ZEROS))))
+    return rows.union(layout.load.kept(made.fill("diff", pa.scalar(ZEROS)).gathered()))
