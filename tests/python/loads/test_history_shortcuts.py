@@ -10,7 +10,7 @@ from history_model import BATCH, CITIES
 from rowstamp import DataError, keys
 from rowstamp._loads.history import newest, timely
 
-SEEDS = 60 * int(os.environ.get("SEEDS", 1))
+SEEDS = 80 * int(os.environ.get("SEEDS", 1))
 PEOPLE = [None, "ada", "bo"]
 COLUMNS = dict.fromkeys(["key", "valid_from", "valid_to", "other"], pa.int64())
 COLUMNS |= {"who": pa.string(), "city": pa.string()}
@@ -73,4 +73,4 @@ def test_both_ways_agree_on_sound_and_faulty_tables(sequence, monkeypatch, way):
     assert len(taken) > SEEDS / 5
     monkeypatch.setattr(way, "applies", lambda *_: False)
     assert shorter == outcomes()
-    assert SEEDS / 10 < shorter.count("refused") < SEEDS * 2 / 3
+    assert SEEDS / 10 < shorter.count("refused") < SEEDS / 2
