@@ -107,10 +107,13 @@ class Table(ABC):
         """A table to put constants in. This one is not read."""
         return self.where(False).add(one=1).group([], one=("count", "one"))
 
+    def sizes(self, by: Sequence[str]) -> Table:
+        """Each value of these columns, with the count of its rows as `size`."""
+        return self.select(*by, one=1).group(by, size=("count", "one"))
+
     def repeated(self, by: Sequence[str], times: int = 1) -> Table:
         """The values of these columns that more than so many rows have."""
-        sizes = self.select(*by, one=1).group(by, size=("count", "one"))
-        return sizes.where(~(col("size") <= times)).without("size")
+        return self.sizes(by).where(~(col("size") <= times)).without("size")
 
     def marked(self, name: str) -> Table:
         """The rows, pinned, each with a number of its own. It holds only during this load."""

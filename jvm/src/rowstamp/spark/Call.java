@@ -65,6 +65,11 @@ public class Call extends Expression implements Serializable {
     return inner == null ? this : inner.innermost();
   }
 
+  /** Whether its results can be made in advance, as they come of a generator with no columns. */
+  boolean isGenerating() {
+    return innermost() instanceof Generator && innermost().columns().isEmpty();
+  }
+
   Call with(Seq<Expression> others) {
     return new Call(spec, others);
   }
@@ -125,7 +130,7 @@ public class Call extends Expression implements Serializable {
     // Where no column can be NULL, Spark does not clear each row's bits for them.
     boolean isGenerated = (spec.entry.spellsIds ? inner() : this) instanceof Generator;
     ExprCode made =
-        isGenerated && innermost().columns().isEmpty()
+        isGenerated && isGenerating()
             ? (ExprCode) Shim.call(ExprCode.class, "forNonNullValue", result.value())
             : result;
     made.code_$eq(new Evaluation(this, context).code(context, result));

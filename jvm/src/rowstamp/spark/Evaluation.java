@@ -49,7 +49,7 @@ final class Evaluation implements Supplier<Function<Object[], byte[]>>, Serializ
 
   private Evaluation(Call call, Predicate<Call> isShared, boolean isWholeColumn) {
     this.isWholeColumn = isWholeColumn;
-    isGenerating = call.innermost() instanceof Generator && call.innermost().columns().isEmpty();
+    isGenerating = call.isGenerating();
     job =
         new Job(
             Collections.singletonList(call),

@@ -93,5 +93,4 @@ def _hashed(rows: Table, values: Mapping[str, str]) -> Table:
 
 
 def _check_repeats(load: Load, rows: Table, shown: Mapping[str, str], message: str) -> None:
-    sizes = rows.select(*shown, one=1).group(list(shown), rows=("count", "one"))
-    load.check(sizes, shown, {message: ~(col("rows") <= 1)})
+    load.check(rows.sizes(list(shown)), shown, {message: ~(col("size") <= 1)})

@@ -138,6 +138,7 @@ def _revised(layout: Layout, versions: Table, rows: Table) -> Table:
     """The stored rows as they now are. `dirty` marks those that differ."""
     on, lists = [*WHO, "valid_from", "chief"], ["new_sightings"] * layout.has_lists
     same = versions.where(STAYS).select(*on[:-1], "new_to", "new_seen", "fresh", *lists, chief=True)
+    # A settled row has no events, and so is spared the join.
     rows = rows.where(~col("settled")).join(same, on, "left").union(rows.where(col("settled")))
     is_met, seen = col("fresh").is_set(), col("new_seen")
     seen = when(KEEPS_LAST_SEEN & (seen < LAST_SEEN), LAST_SEEN, seen)

@@ -79,8 +79,7 @@ def _news(layout: Layout, events: Table, then: Table, time: Table) -> Table:
     """The rows that differ from the versions that held `then`, and deletions of the other keys."""
     load, by = layout.load, layout.by
     # First, as a key that repeats on both sides would swell the join.
-    sizes = then.select(*by, one=1).group(by, size=("count", "one"))
-    held = sizes.totals(keys=("count", "size"), most=("max", "size"))
+    held = then.sizes(by).totals(keys=("count", "size"), most=("max", "size"))
     if (held["most"] or 0) > 1:
         load.fail(OVERLAP, then.repeated(by), {one: layout.shown[one] for one in by})
     on = [*by, "diff", *["over"] * bool(layout.overwritten)]
